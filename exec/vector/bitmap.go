@@ -1,0 +1,59 @@
+package vector
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// Bitmap is a set of rows. It ends at the last word that was ever set, so an empty set costs nothing.
+type Bitmap []uint64
+
+// Has reports whether row i is in the set.
+func (b Bitmap) Has(i int) bool {
+	w := uint(i) >> 6
+	return w < uint(len(b)) && b[w]>>(uint(i)&63)&1 != 0
+}
+
+// Add puts row i in the set.
+func (b *Bitmap) Add(i int) {
+	for i>>6 >= len(*b) {
+		*b = append(*b, 0)
+	}
+	(*b)[i>>6] |= 1 << (uint(i) & 63)
+}
+
+// Remove takes row i out of the set.
+func (b Bitmap) Remove(i int) {
+	if i>>6 < len(b) {
+		b[i>>6] &^= 1 << (uint(i) & 63)
+	}
+}
+
+// Union adds all of other's rows.
+func (b *Bitmap) Union(other Bitmap) {
+	shared := min(len(*b), len(other))
+	for w, word := range other[:shared] {
+		(*b)[w] |= word
+	}
+	*b = append(*b, other[shared:]...)
+}
+
+// All yields the rows in ascending order.
+func (b Bitmap) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for w, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(w<<6 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (b *Bitmap) truncate(n int) {
+	*b = (*b)[:min(len(*b), (n+63)>>6)]
+	if n>>6 < len(*b) {
+		(*b)[n>>6] &= 1<<(uint(n)&63) - 1
+	}
+}

@@ -1,0 +1,182 @@
+package plan
+
+// walker maps the parts of one node. A nil function leaves that kind of part alone.
+type walker struct {
+	onInput  func(Node) Node
+	onExpr   func(*Expr) *Expr
+	onColumn func(Column) Column
+	changed  bool
+}
+
+func apply[T comparable](w *walker, f func(T) T, x T) T {
+	var none T
+	if f == nil || x == none {
+		return x
+	}
+	y := f(x)
+	w.changed = w.changed || y != x
+	return y
+}
+
+func (w *walker) input(n Node) Node      { return apply(w, w.onInput, n) }
+func (w *walker) expr(e *Expr) *Expr     { return apply(w, w.onExpr, e) }
+func (w *walker) column(c Column) Column { return apply(w, w.onColumn, c) }
+
+func each[T comparable](s []T, f func(T) T) []T {
+	mapped, _ := mapSlice(s, f)
+	return mapped
+}
+
+func (w *walker) item(it Item) Item {
+	passed := it.Passes()
+	it.Expr = w.expr(it.Expr)
+	if !passed {
+		it.Col = w.column(it.Col)
+	} else if w.onColumn != nil && it.Expr.Op == OpColumn {
+		it.Col.ID = it.Expr.Col // a renamed column is still passed on
+	}
+	return it
+}
+
+func (w *walker) key(k SortKey) SortKey {
+	k.Expr = w.expr(k.Expr)
+	return k
+}
+
+func (w *walker) windowItem(f WindowItem) WindowItem {
+	f.Item = w.item(f.Item)
+	f.Frame.Start.Key, f.Frame.End.Key = w.expr(f.Frame.Start.Key), w.expr(f.Frame.End.Key)
+	return f
+}
+
+func (w *walker) rows(rows [][]*Expr) [][]*Expr {
+	if w.onExpr == nil {
+		return rows
+	}
+	mapped := make([][]*Expr, len(rows))
+	for i, row := range rows {
+		mapped[i] = each(row, w.expr)
+	}
+	return mapped
+}
+
+// Inputs come first in each walk, so that a copy has renamed a column before it meets a read of it.
+
+func (n *Scan) walk(w *walker) Node {
+	return &Scan{n.Name, n.Table, each(n.Cols, w.column), n.Ordinals}
+}
+func (n *Values) walk(w *walker) Node  { return &Values{each(n.Cols, w.column), w.rows(n.Rows)} }
+func (n *Range) walk(w *walker) Node   { return &Range{w.column(n.Col), n.Start, n.End, n.Step} }
+func (n *Filter) walk(w *walker) Node  { return &Filter{w.input(n.Input), w.expr(n.Cond)} }
+func (n *Project) walk(w *walker) Node { return &Project{w.input(n.Input), each(n.Items, w.item)} }
+func (n *Aggregate) walk(w *walker) Node {
+	return &Aggregate{w.input(n.Input), each(n.Keys, w.item), each(n.Aggs, w.item)}
+}
+func (n *Expand) walk(w *walker) Node {
+	return &Expand{w.input(n.Input), each(n.Cols, w.column), w.rows(n.Rows)}
+}
+func (n *Join) walk(w *walker) Node {
+	return &Join{n.Kind, w.input(n.Left), w.input(n.Right), w.expr(n.Cond), n.Lateral, n.Build, w.expr(n.Member), w.column(n.Mark)}
+}
+func (n *Sort) walk(w *walker) Node  { return &Sort{w.input(n.Input), each(n.Keys, w.key)} }
+func (n *Limit) walk(w *walker) Node { return &Limit{w.input(n.Input), n.Offset, n.Count} }
+func (n *Union) walk(w *walker) Node { return &Union{each(n.Inputs, w.input), each(n.Cols, w.column)} }
+func (n *SetOp) walk(w *walker) Node {
+	return &SetOp{w.input(n.Left), w.input(n.Right), n.Except, n.All}
+}
+func (n *Window) walk(w *walker) Node {
+	return &Window{w.input(n.Input), each(n.Partition, w.expr), each(n.Order, w.key), each(n.Funcs, w.windowItem)}
+}
+func (n *Generate) walk(w *walker) Node {
+	return &Generate{w.input(n.Input), w.expr(n.Expr), n.Gen, each(n.Cols, w.column)}
+}
+func (n *Read) walk(w *walker) Node { return &Read{n.From, each(n.Cols, w.column), n.Ordinals} }
+func (n *Recursive) walk(w *walker) Node {
+	return &Recursive{n.Of, w.input(n.Anchor), w.input(n.Step), each(n.Cols, w.column)}
+}
+func (n *Previous) walk(w *walker) Node { return &Previous{n.Of, each(n.Cols, w.column)} }
+
+func (w *walker) run(n Node) Node {
+	if mapped := n.walk(w); w.changed {
+		return mapped
+	}
+	return n
+}
+
+func collect[T any](into *[]T) func(T) T {
+	return func(x T) T {
+		*into = append(*into, x)
+		return x
+	}
+}
+
+// Inputs returns the nodes that n reads.
+func Inputs(n Node) (inputs []Node) {
+	n.walk(&walker{onInput: collect(&inputs)})
+	return inputs
+}
+
+// Exprs returns n's own expressions.
+func Exprs(n Node) (exprs []*Expr) {
+	n.walk(&walker{onExpr: collect(&exprs)})
+	return exprs
+}
+
+// Defined returns the columns whose ids n introduces.
+func Defined(n Node) (cols []Column) {
+	n.walk(&walker{onColumn: collect(&cols)})
+	return cols
+}
+
+// MapInputs returns n with f applied to each input, or n itself if none changed.
+func MapInputs(n Node, f func(Node) Node) Node { return (&walker{onInput: f}).run(n) }
+
+// MapExprs returns n with f applied to each of its own expressions, or n itself if none changed.
+func MapExprs(n Node, f func(*Expr) *Expr) Node { return (&walker{onExpr: f}).run(n) }
+
+// Transform applies f to every node of a plan, inputs first. It enters neither subqueries nor a Shared.
+func Transform(n Node, f func(Node) Node) Node {
+	return f(MapInputs(n, func(input Node) Node { return Transform(input, f) }))
+}
+
+// Visit calls f on every node of a plan and of its subqueries, parents first. It does not enter a Shared.
+func Visit(n Node, f func(Node)) {
+	f(n)
+	for _, e := range Exprs(n) {
+		e.Any(func(x *Expr) bool {
+			if x.Sub != nil {
+				Visit(x.Sub, f)
+			}
+			return false
+		})
+	}
+	for _, input := range Inputs(n) {
+		Visit(input, f)
+	}
+}
+
+// Copy returns n with new ids for all columns that it defines, so that a plan can hold both.
+func Copy(n Node, ids *IDs) Node {
+	renamed := map[ColID]ColID{}
+	var copyNode func(Node) Node
+	copyExpr := func(e *Expr) *Expr {
+		return e.Rewrite(func(x *Expr) *Expr {
+			if id, ok := renamed[x.Col]; ok {
+				c := *x
+				c.Col = id
+				return &c
+			}
+			if x.Sub != nil {
+				return x.WithSub(copyNode(x.Sub))
+			}
+			return x
+		})
+	}
+	copyColumn := func(c Column) Column {
+		fresh := ids.New(c.Name, c.Type)
+		renamed[c.ID] = fresh.ID
+		return fresh
+	}
+	copyNode = func(n Node) Node { return n.walk(&walker{onInput: copyNode, onExpr: copyExpr, onColumn: copyColumn}) }
+	return copyNode(n)
+}

@@ -1,0 +1,66 @@
+// Package storage defines how tables are scanned and written, and lays them over file systems.
+// Each file format is a package beneath it.
+package storage
+
+import (
+	"context"
+
+	"skep/exec/vector"
+	"skep/sql/types"
+)
+
+// Table is data that a query can scan.
+type Table interface {
+	Schema() []types.Field
+	Stats() (*types.Stats, error)
+	Scan(ctx context.Context, req *Request) (Scan, error)
+}
+
+// Request says what a scan needs.
+type Request struct {
+	Columns   []int // positions in the schema
+	Bounds    []Bound
+	BatchRows int
+}
+
+// Bound is a range that a column's value lies in, and so is not NULL, in every row that the query wants.
+// A scan may use it to skip data; the executor still checks each row.
+type Bound struct {
+	Column   int         // position in the schema
+	Min, Max types.Value // inclusive; NULL is unbounded
+}
+
+// Excludes reports whether no value of type t from lo to hi is within b. A NULL end is unknown.
+func (b Bound) Excludes(t *types.Type, lo, hi types.Value) bool {
+	before := func(x, y types.Value) bool {
+		if x.IsNull() || y.IsNull() {
+			return false
+		}
+		order, ok := types.Compare(t, x, y)
+		return ok && order < 0
+	}
+	return before(hi, b.Min) || before(b.Max, lo)
+}
+
+// Scan is a table cut into splits, which workers read independently.
+type Scan interface {
+	Splits() int
+	// Rows estimates the rows of all splits.
+	Rows() int64
+	// NewReader returns a reader for one worker.
+	NewReader() Reader
+}
+
+// Reader reads splits a batch at a time, and decodes only the columns and rows that it is asked for.
+type Reader interface {
+	// Open moves to the start of a split.
+	Open(ctx context.Context, split int) error
+	// Next moves to the next batch and returns its number of rows, or 0 at the split's end.
+	Next() (int, error)
+	// Column returns the given ascending rows of the request's i-th column in this batch. It is called
+	// at most once for each column of a batch, and the vector is good until Next.
+	Column(i int, rows []int32) (*vector.Vector, error)
+	// Bytes estimates the memory that the reader holds.
+	Bytes() int64
+	Close()
+}
