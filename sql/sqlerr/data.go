@@ -2,5 +2,6 @@ package sqlerr
 
 // The classes that only values and functions raise.
 var (
-	InvalidTimezone = Class{"INVALID_TIMEZONE", "22009"}
+	InvalidTimezone            = Class{"INVALID_TIMEZONE", "22009"}
+	NumericOutOfSupportedRange = Class{"NUMERIC_OUT_OF_SUPPORTED_RANGE", "22003"}
 )

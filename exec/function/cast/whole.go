@@ -1,0 +1,93 @@
+package cast
+
+import (
+	"math"
+
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/decimal"
+	"skep/sql/types"
+)
+
+// A loop converts a whole vector. It reports false if some row needs the general path.
+type loop func(out, src *vector.Vector, n int) bool
+
+// wholeVector returns the loop for the casts that arithmetic and comparisons add, or nil.
+func wholeVector(from, to *types.Type) loop {
+	switch {
+	case from.Equal(to) || isText(from) && isText(to):
+		return func(out, src *vector.Vector, n int) bool {
+			out.Take(src, vector.Identity(n))
+			return true
+		}
+	case from.Kind == types.KindDecimal && to.Kind == types.KindDouble && from.Scale <= 22:
+		return decimalsToDoubles
+	case to.Kind == types.KindDecimal && (from.IsIntegral() || from.Kind == types.KindDecimal):
+		if up := to.Scale - from.Scale; up >= 0 && up <= min(18, to.Precision) {
+			return toDecimals
+		}
+	case from.IsNumeric() && to.IsNumeric() && from.Kind < to.Kind && to.Kind != types.KindDecimal:
+		return map[types.Kind]loop{
+			types.KindSmallInt: widen[int16], types.KindInt: widen[int32], types.KindBigInt: widen[int64],
+			types.KindFloat: widen[float32], types.KindDouble: widen[float64],
+		}[to.Kind]
+	}
+	return nil
+}
+
+func widen[T vector.Number](out, src *vector.Vector, n int) bool {
+	out.Nulls.Union(src.Nulls)
+	to := vector.Resize[T](out, n)
+	switch src.Type.Kind {
+	case types.KindTinyInt:
+		convertAll(to, vector.Values[int8](src))
+	case types.KindSmallInt:
+		convertAll(to, vector.Values[int16](src))
+	case types.KindInt:
+		convertAll(to, vector.Values[int32](src))
+	case types.KindFloat:
+		convertAll(to, vector.Values[float32](src))
+	default:
+		convertAll(to, vector.Values[int64](src))
+	}
+	return true
+}
+
+func convertAll[T, F vector.Number](to []T, from []F) {
+	for i, x := range from[:len(to)] {
+		to[i] = T(x)
+	}
+}
+
+func toDecimals(out, src *vector.Vector, n int) bool {
+	if src.Wide {
+		return false
+	}
+	widen[int64](out, src, n)
+	up := out.Type.Scale - src.Type.Scale
+	if up == 0 && coerce.CanUpCast(src.Type, out.Type) {
+		return true
+	}
+	factor, limit := int64(decimal.Pow10(up).Lo), int64(decimal.Pow10(min(out.Type.Precision, 18)-up).Lo)-1
+	var outside int64
+	values := vector.Values[int64](out)
+	for i, x := range values {
+		outside |= (limit - x) | (limit + x)
+		values[i] = x * factor
+	}
+	return outside >= 0
+}
+
+func decimalsToDoubles(out, src *vector.Vector, n int) bool {
+	if src.Wide {
+		return false
+	}
+	out.Nulls.Union(src.Nulls)
+	to, divisor := vector.Resize[float64](out, n), math.Pow10(src.Type.Scale)
+	var bits int64
+	for i, x := range vector.Values[int64](src)[:len(to)] {
+		bits |= x ^ x>>63
+		to[i] = float64(x) / divisor
+	}
+	return bits < 1<<53
+}

@@ -1,0 +1,125 @@
+package function
+
+import (
+	"errors"
+	"strings"
+
+	"skep/exec/vector"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// ErrNull, from a function under an adapter, makes its result NULL.
+var ErrNull = errors.New("null")
+
+// absorbs reports whether err only makes row i NULL, and does so.
+func (c *Call) absorbs(err error, out *vector.Vector, i int) bool {
+	if !c.gaveNull(err) {
+		return false
+	}
+	out.Nulls.Add(i)
+	return true
+}
+
+func (c *Call) gaveNull(err error) bool {
+	return errors.Is(err, ErrNull) || c.NullOnError && !sqlerr.UnsupportedFeature.Has(err) &&
+		!sqlerr.InconsistentBehaviorCrossVersion.Has(err) && !sqlerr.InvalidDatetimePattern.Has(err)
+}
+
+func (c *Call) fallible(flags Flags) Flags {
+	if c.NullOnError {
+		return flags | Total
+	}
+	return flags
+}
+
+// RowFunc appends one row's result to out. It serves nested types and unusual signatures.
+type RowFunc func(out *vector.Vector, args []vector.Cell) error
+
+// Rows returns a call of f on Args. With Strict, f sees no NULL argument.
+func (c *Call) Rows(t *types.Type, flags Flags, f RowFunc) *plan.Expr {
+	return c.RowsWith(t, flags, func() RowFunc { return f })
+}
+
+// RowsWith is Rows for a function with scratch space, which is made for each worker.
+func (c *Call) RowsWith(t *types.Type, flags Flags, prepare func() RowFunc) *plan.Expr {
+	return c.Expr(t, c.fallible(flags), Scalar(func() Kernel {
+		f := prepare()
+		var cells []vector.Cell
+		return func(args []*vector.Vector, n int, out *vector.Vector) error {
+			cells = vector.Sized(cells, len(args))
+			for i := range n {
+				anyNull := false
+				for k, arg := range args {
+					cells[k], anyNull = arg.Cell(i), anyNull || arg.IsNull(i)
+				}
+				if anyNull && flags&Strict != 0 {
+					out.AppendNull()
+				} else if err := f(out, cells); err != nil {
+					if !c.gaveNull(err) {
+						return err
+					}
+					out.Truncate(i)
+					out.AppendNull()
+				}
+			}
+			return nil
+		}
+	}))
+}
+
+// The limits on what one value, and one batch of values, may grow to.
+const (
+	MaxBytes    = 256 << 20
+	MaxElements = 16 << 20
+)
+
+// CheckBytes refuses to add count times size bytes to a batch's strings if they would pass MaxBytes.
+func CheckBytes(dst []byte, count, size int) error {
+	if size > 0 && count > (MaxBytes-len(dst))/size {
+		return sqlerr.Unsupported("building more than %d MB of text in one batch of rows", MaxBytes>>20)
+	}
+	return nil
+}
+
+// CheckElements refuses to add count elements to a batch's arrays if they would pass MaxElements.
+func CheckElements(elems *vector.Vector, count uint64) error {
+	if count > MaxElements || int(count)+elems.Len() > MaxElements {
+		return sqlerr.CollectionSizeLimitExceeded.Sub("FUNCTION").Errorf(
+			"Cannot add %d elements: the arrays of one batch of rows hold at most %d.", count, MaxElements)
+	}
+	return nil
+}
+
+// Last remembers the last compilation of a pattern, which is usually the same in every row.
+type Last[T any] struct {
+	text     string
+	compiled T
+	valid    bool
+}
+
+// Get returns compile(text). What it is given is safe to keep.
+func (l *Last[T]) Get(text string, compile func(string) (T, error)) (_ T, err error) {
+	if !l.valid || l.text != text {
+		l.text = strings.Clone(text)
+		l.compiled, err = compile(l.text)
+		l.valid = err == nil
+	}
+	return l.compiled, err
+}
+
+// InvalidParameter returns a subclass of INVALID_PARAMETER_VALUE.
+func InvalidParameter(sub, format string, args ...any) error {
+	return sqlerr.InvalidParameterValue.Sub(sub).Errorf(format, args...)
+}
+
+// Overflow returns the error for a result that its type cannot hold.
+func Overflow(what string) error {
+	return sqlerr.ArithmeticOverflow.Errorf("%s overflows its type. Use a wider type or a try_ function, or set spark.sql.ansi.enabled=false.", what)
+}
+
+// OutOfRange returns the error for a value that a DECIMAL type cannot hold.
+func OutOfRange(what string, t *types.Type) error {
+	return sqlerr.NumericValueOutOfRange.Sub("WITH_SUGGESTION").Errorf("%s does not fit %s. Set spark.sql.ansi.enabled=false to get NULL.", what, t)
+}
