@@ -1,0 +1,75 @@
+package metastore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+)
+
+// Reader reads the store, on its own or within a transaction.
+type Reader struct {
+	sql interface {
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	}
+}
+
+// Tx changes the store. See Store.Update.
+type Tx struct{ Reader }
+
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the metastore failed: %w", err)
+}
+
+// Statements run to their end: they are short, and interrupting one would cost its connection.
+func (t *Tx) exec(ctx context.Context, query string, args ...any) error {
+	_, err := t.sql.ExecContext(context.WithoutCancel(ctx), query, args...)
+	return failure(err)
+}
+
+func list[T any](ctx context.Context, r Reader, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := r.sql.QueryContext(context.WithoutCancel(ctx), query, args...)
+	if err != nil {
+		return nil, failure(err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var item T
+		if err := scan(rows, &item); err != nil {
+			return nil, failure(err)
+		}
+		all = append(all, item)
+	}
+	return all, failure(rows.Err())
+}
+
+// first returns nil if there are no items.
+func first[T any](items []T, err error) (*T, error) {
+	if err != nil || len(items) == 0 {
+		return nil, err
+	}
+	return &items[0], nil
+}
+
+// scanDefined reads a row whose last column is item's JSON definition.
+func scanDefined[T any](rows *sql.Rows, item *T, columns ...any) error {
+	var definition []byte
+	if err := rows.Scan(append(columns, &definition)...); err != nil {
+		return err
+	}
+	return json.Unmarshal(definition, item)
+}
+
+// execDefined runs a statement whose last parameter is item's JSON definition.
+func execDefined[T any](ctx context.Context, t *Tx, item T, query string, args ...any) error {
+	definition, err := json.Marshal(item)
+	if err != nil {
+		return err
+	}
+	return t.exec(ctx, query, append(args, string(definition))...)
+}

@@ -1,0 +1,138 @@
+package metastore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+)
+
+// Kind says what a Table is, in the words of DESCRIBE EXTENDED.
+type Kind string
+
+// The kinds.
+const (
+	Managed  Kind = "MANAGED" // dropping it deletes its files
+	External Kind = "EXTERNAL"
+	View     Kind = "VIEW"
+)
+
+// Table is a table or a view.
+type Table struct {
+	ID       string `json:"-"`
+	Database string `json:"-"`
+	Name     string `json:"-"`
+	Location string `json:"-"` // a URI; empty for a view
+
+	Kind       Kind              `json:"kind"`
+	Columns    []Column          `json:"columns"`              // the partition columns come last
+	Partitions int               `json:"partitions,omitempty"` // how many of Columns are partition columns
+	Buckets    *Buckets          `json:"buckets,omitempty"`
+	Provider   string            `json:"provider,omitempty"`
+	Options    map[string]string `json:"options,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
+	Comment    string            `json:"comment,omitempty"`
+	Owner      string            `json:"owner,omitempty"`
+	CreatedMs  int64             `json:"createdMs"`
+	View       *ViewBody         `json:"view,omitempty"`
+}
+
+// DataColumns returns the columns that files hold.
+func (t *Table) DataColumns() []Column { return t.Columns[:len(t.Columns)-t.Partitions] }
+
+// PartitionColumns returns the columns that folder names hold.
+func (t *Table) PartitionColumns() []Column { return t.Columns[len(t.Columns)-t.Partitions:] }
+
+// Buckets says how rows are spread over files by a hash.
+type Buckets struct {
+	Count    int      `json:"count"`
+	Columns  []string `json:"columns"`
+	SortedBy []string `json:"sortedBy,omitempty"`
+}
+
+// Source is SQL text with what it needs to keep its meaning in another session.
+type Source struct {
+	Text            string            `json:"text"`
+	CurrentDatabase string            `json:"currentDatabase"`
+	Settings        map[string]string `json:"settings,omitempty"`
+}
+
+// ViewBody is a view's query.
+type ViewBody struct {
+	Source
+	QueryColumns []string `json:"queryColumns"`         // the query's own names for the view's columns
+	SchemaMode   string   `json:"schemaMode,omitempty"` // as after WITH SCHEMA
+}
+
+func scanTable(rows *sql.Rows, t *Table) error {
+	return scanDefined(rows, t, &t.ID, &t.Database, &t.Name, &t.Location)
+}
+
+const selectTables = "SELECT id, database_name, name, location, definition FROM skep_tables WHERE database_name = $1"
+
+// Table returns a table or view, or nil.
+func (r Reader) Table(ctx context.Context, database, name string) (*Table, error) {
+	return first(list(ctx, r, scanTable, selectTables+" AND name = $2", database, name))
+}
+
+// Tables returns a database's tables and views by name.
+func (r Reader) Tables(ctx context.Context, database string) ([]Table, error) {
+	all, err := list(ctx, r, scanTable, selectTables, database)
+	slices.SortFunc(all, func(a, b Table) int { return strings.Compare(a.Name, b.Name) })
+	return all, err
+}
+
+// PutTable creates a table, or changes the one with its ID.
+func (t *Tx) PutTable(ctx context.Context, table *Table) error {
+	return execDefined(ctx, t, table, `INSERT INTO skep_tables (id, database_name, name, location, definition)
+		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET database_name = excluded.database_name,
+		name = excluded.name, location = excluded.location, definition = excluded.definition`,
+		table.ID, table.Database, table.Name, table.Location)
+}
+
+// DeleteTable removes a table and its partitions.
+func (t *Tx) DeleteTable(ctx context.Context, id string) error {
+	return t.exec(ctx, "DELETE FROM skep_tables WHERE id = $1", id)
+}
+
+// Claim is a table's use of a location, as its own or as a partition's.
+type Claim struct{ TableID, Database, Table, Location string }
+
+// Claims returns the uses of location itself, of those within it and of those that hold it.
+func (r Reader) Claims(ctx context.Context, location string) ([]Claim, error) {
+	scan := func(rows *sql.Rows, c *Claim) error { return rows.Scan(&c.TableID, &c.Database, &c.Table, &c.Location) }
+	return list(ctx, r, scan, `SELECT id, database_name, name, location FROM (
+			SELECT id, database_name, name, location FROM skep_tables WHERE location <> ''
+			UNION ALL
+			SELECT t.id, t.database_name, t.name, p.location FROM skep_partitions p
+			JOIN skep_tables t ON t.id = p.table_id WHERE p.location <> ''
+		) AS claims
+		WHERE substr(location || '/', 1, length($1)) = $1 OR substr($1, 1, length(location) + 1) = location || '/'`,
+		strings.TrimSuffix(location, "/")+"/")
+}
+
+// Partition is a folder of a partitioned table.
+type Partition struct {
+	Name      string // as Hive spells it: year=2025/region=a%2Fb
+	Location  string // empty is the folder Name within the table's location
+	CreatedMs int64
+}
+
+// Partitions returns a table's partitions by name.
+func (r Reader) Partitions(ctx context.Context, tableID string) ([]Partition, error) {
+	scan := func(rows *sql.Rows, p *Partition) error { return rows.Scan(&p.Name, &p.Location, &p.CreatedMs) }
+	all, err := list(ctx, r, scan, "SELECT name, location, created_ms FROM skep_partitions WHERE table_id = $1", tableID)
+	slices.SortFunc(all, func(a, b Partition) int { return strings.Compare(a.Name, b.Name) })
+	return all, err
+}
+
+// AddPartition adds a partition, unless the table has one of that name.
+func (t *Tx) AddPartition(ctx context.Context, tableID string, p Partition) error {
+	return t.exec(ctx, `INSERT INTO skep_partitions (table_id, name, location, created_ms) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (table_id, name) DO NOTHING`, tableID, p.Name, p.Location, p.CreatedMs)
+}
+
+// DeletePartition removes a partition.
+func (t *Tx) DeletePartition(ctx context.Context, tableID, name string) error {
+	return t.exec(ctx, "DELETE FROM skep_partitions WHERE table_id = $1 AND name = $2", tableID, name)
+}

@@ -1,0 +1,251 @@
+package storage
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"skep/exec/vector"
+	"skep/sql/types"
+)
+
+// Limits of one Sink.
+const (
+	maxFileBytes = 512 << 20
+	maxOpenFiles = 200
+)
+
+// Layout says how rows are spread over files. A batch for a Sink has the data columns,
+// then each partition column as STRING, then the bucket's number if the table is Bucketed.
+type Layout struct {
+	Format      Format
+	Data        []types.Field
+	Partitions  []string
+	Bucketed    bool
+	MaxFileRows int64 // 0 is no limit
+}
+
+// Written is a staged file.
+type Written struct {
+	Staged    string
+	Partition string // its Hive name; empty without partitions
+	Name      string
+	Rows      int64
+}
+
+// Write is the files that one statement stages.
+type Write struct {
+	Stage  Stage
+	Layout Layout
+
+	mu    sync.Mutex
+	files []*Written
+}
+
+// Files returns what was staged, once every Sink is closed.
+func (w *Write) Files() []*Written { return w.files }
+
+// target is the partition and bucket that a row belongs to.
+type target struct {
+	partition string
+	bucket    int64
+}
+
+func (w *Write) newFile(at target) *Written {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	n, bucket := len(w.files), ""
+	if w.Layout.Bucketed {
+		bucket = fmt.Sprintf("_%05d", at.bucket) // Spark finds a file's bucket by this suffix
+	}
+	name := fmt.Sprintf("part-%s-%05d%s.c000%s", w.Stage.ID, n, bucket, w.Layout.Format.Extension())
+	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name})
+	return w.files[n]
+}
+
+// openFile counts the bytes on their way to a staged file.
+type openFile struct {
+	*Written
+	file   io.WriteCloser
+	buffer *bufio.Writer
+	writer Writer
+	size   int64
+}
+
+func (f *openFile) Write(p []byte) (int, error) {
+	f.size += int64(len(p))
+	return f.buffer.Write(p)
+}
+
+// Sink takes one worker's rows.
+type Sink struct {
+	write *Write
+	open  map[target]*openFile
+	rows  map[string]*rowGroup // of the batch in hand, by partition name and bucket
+	key   []byte
+	taken *vector.Batch
+}
+
+type rowGroup struct {
+	target
+	rows []int32
+}
+
+// NewSink returns a sink for one worker.
+func (w *Write) NewSink() *Sink {
+	return &Sink{write: w, open: map[target]*openFile{}, rows: map[string]*rowGroup{}}
+}
+
+// Add writes a batch, which is lent for the call.
+func (s *Sink) Add(ctx context.Context, b *vector.Batch) error {
+	data := &vector.Batch{Cols: b.Cols[:len(s.write.Layout.Data)], N: b.N}
+	if len(data.Cols) == len(b.Cols) {
+		return s.addRows(ctx, target{}, data, vector.Identity(b.N))
+	}
+	for _, g := range s.group(b) {
+		if err := s.addRows(ctx, g.target, data, g.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sink) group(b *vector.Batch) (groups []*rowGroup) {
+	layout := &s.write.Layout
+	clear(s.rows)
+	for row := range b.N {
+		s.key = s.key[:0]
+		for k, column := range layout.Partitions {
+			key := PartitionKey{Column: column}
+			if v := b.Cols[len(layout.Data)+k]; !v.IsNull(row) {
+				key.Value = v.Str(row)
+			}
+			s.key = appendPartitionKey(s.key, key)
+		}
+		nameEnd, bucket := len(s.key), int64(0)
+		if layout.Bucketed {
+			bucket = b.Cols[len(b.Cols)-1].Int(row)
+			s.key = append(s.key, byte(bucket), byte(bucket>>8), byte(bucket>>16), byte(bucket>>24))
+		}
+		g := s.rows[string(s.key)]
+		if g == nil {
+			g = &rowGroup{target: target{string(s.key[:nameEnd]), bucket}}
+			s.rows[string(s.key)], groups = g, append(groups, g)
+		}
+		g.rows = append(g.rows, int32(row))
+	}
+	return groups
+}
+
+func (s *Sink) addRows(ctx context.Context, at target, data *vector.Batch, rows []int32) error {
+	limit := s.write.Layout.MaxFileRows
+	for len(rows) > 0 {
+		f, err := s.file(ctx, at)
+		if err != nil {
+			return err
+		}
+		n := len(rows)
+		if limit > 0 {
+			n = int(min(int64(n), limit-f.Rows))
+		}
+		if err := f.writer.Write(s.take(data, rows[:n])); err != nil {
+			return err
+		}
+		f.Rows, rows = f.Rows+int64(n), rows[n:]
+		if f.Rows == limit || f.size >= maxFileBytes {
+			if err := s.end(at); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Sink) take(data *vector.Batch, rows []int32) *vector.Batch {
+	if len(rows) == data.N {
+		return data
+	}
+	if s.taken == nil {
+		s.taken = vector.NewBatch(types.StructOf(s.write.Layout.Data...).Children())
+	}
+	s.taken.Take(data, rows)
+	return s.taken
+}
+
+func (s *Sink) file(ctx context.Context, at target) (*openFile, error) {
+	if f := s.open[at]; f != nil {
+		return f, nil
+	}
+	if len(s.open) >= maxOpenFiles {
+		if err := s.EndLargest(); err != nil {
+			return nil, err
+		}
+	}
+	f := &openFile{Written: s.write.newFile(at)}
+	var err error
+	if f.file, err = s.write.Stage.Root.FS.Create(ctx, f.Staged); err != nil {
+		return nil, err
+	}
+	f.buffer = bufio.NewWriterSize(f.file, 32<<10)
+	if f.writer, err = s.write.Layout.Format.NewWriter(f, s.write.Layout.Data); err != nil {
+		return nil, errors.Join(err, f.file.Close())
+	}
+	s.open[at] = f
+	return f, nil
+}
+
+// AddEmpty starts a file without rows, which keeps the schema of an empty result.
+func (s *Sink) AddEmpty(ctx context.Context) error {
+	_, err := s.file(ctx, target{})
+	return err
+}
+
+func (s *Sink) end(at target) error {
+	f := s.open[at]
+	delete(s.open, at)
+	return errors.Join(f.writer.Close(), f.buffer.Flush(), f.file.Close())
+}
+
+// EndLargest closes the open file that holds the most memory, if there is one.
+func (s *Sink) EndLargest() error {
+	var largest target
+	size := int64(-1)
+	for at, f := range s.open {
+		if held := f.writer.Bytes(); held > size {
+			largest, size = at, held
+		}
+	}
+	if size < 0 {
+		return nil
+	}
+	return s.end(largest)
+}
+
+// Bytes estimates the memory that the open files hold.
+func (s *Sink) Bytes() (size int64) {
+	for _, f := range s.open {
+		size += f.writer.Bytes() + int64(f.buffer.Size())
+	}
+	return size
+}
+
+// Close ends the open files.
+func (s *Sink) Close() error {
+	for at := range s.open {
+		if err := s.end(at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Abandon lets go of the open files without ending them.
+func (s *Sink) Abandon() {
+	for _, f := range s.open {
+		_ = f.file.Close() // the stage is about to be deleted
+	}
+	clear(s.open)
+}
