@@ -2,6 +2,7 @@ package pool
 
 import (
 	"fmt"
+	"math"
 	"sync/atomic"
 )
 
@@ -94,3 +95,6 @@ func (e *MemoryError) Error() string {
 	return fmt.Sprintf("the query's %s needs %d MiB, which does not fit in what is left of the %d MiB that %s allows",
 		e.Consumer, (e.Wanted+1<<20-1)>>20, e.Limit>>20, e.LimitName)
 }
+
+// Part returns a budget within b that has no limit of its own, so that several accounts can be closed together.
+func (b *Budget) Part() *Budget { return b.Child(b.name, math.MaxInt64) }

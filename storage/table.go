@@ -21,6 +21,7 @@ type Request struct {
 	Columns   []int // positions in the schema
 	Bounds    []Bound
 	BatchRows int
+	Workers   int // that will share the splits
 }
 
 // Bound is a range that a column's value lies in, and so is not NULL, in every row that the query wants.

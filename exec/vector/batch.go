@@ -51,17 +51,24 @@ func (b *Batch) Take(src *Batch, rows []int32) {
 
 // Clone returns a flat copy that shares nothing with b.
 func (b *Batch) Clone() *Batch {
-	c := &Batch{Cols: make([]*Vector, len(b.Cols))}
-	for i, col := range b.Cols {
-		c.Cols[i] = New(col.Type)
-	}
+	c := NewBatch(b.Types())
 	c.AppendRange(b, 0, b.N)
 	return c
 }
 
+// Types returns the columns' types.
+func (b *Batch) Types() []*types.Type {
+	list := make([]*types.Type, len(b.Cols))
+	for i, col := range b.Cols {
+		list[i] = col.Type
+	}
+	return list
+}
+
 // Bytes returns the memory that the batch owns.
 func (b *Batch) Bytes() int64 {
-	var size int64
+	const header = 192 // of a Vector, which matters when batches are short
+	size := int64(header * (len(b.Cols) + 1))
 	for _, col := range b.Cols {
 		size += col.Bytes()
 	}

@@ -1,6 +1,10 @@
 package plan
 
-import "skep/sql/types"
+import (
+	"slices"
+
+	"skep/sql/types"
+)
 
 // ColID names a column within one statement. Zero is no column.
 type ColID int32
@@ -159,4 +163,52 @@ func OuterColumns(n Node) []Column {
 		}
 	}
 	return outer
+}
+
+// ReadBy returns the columns that the expressions read, each once.
+func ReadBy(exprs ...*Expr) []Column { return WithReads(nil, exprs...) }
+
+// WithReads returns cols followed by the other columns that the expressions read.
+func WithReads(cols []Column, exprs ...*Expr) []Column {
+	cols, seen := slices.Clip(cols), SetOf(cols)
+	for _, e := range exprs {
+		e.Reads(func(c Column) {
+			if !seen[c.ID] {
+				cols, seen[c.ID] = append(cols, c), true
+			}
+		})
+	}
+	return cols
+}
+
+// Positions returns where each of cols is.
+func Positions(cols []Column) map[ColID]int {
+	positions := make(map[ColID]int, len(cols))
+	for i, col := range cols {
+		positions[col.ID] = i
+	}
+	return positions
+}
+
+// Keep returns those of cols that are in s.
+func (s ColSet) Keep(cols []Column) []Column {
+	return slices.DeleteFunc(slices.Clone(cols), func(c Column) bool { return !s[c.ID] })
+}
+
+// Definitions maps the columns of items to their expressions, for Substitute.
+func Definitions(items []Item) map[ColID]*Expr {
+	defs := make(map[ColID]*Expr, len(items))
+	for _, it := range items {
+		defs[it.Col.ID] = it.Expr
+	}
+	return defs
+}
+
+// KeyExprs returns the expressions of sort keys.
+func KeyExprs(keys []SortKey) []*Expr {
+	exprs := make([]*Expr, len(keys))
+	for i, key := range keys {
+		exprs[i] = key.Expr
+	}
+	return exprs
 }

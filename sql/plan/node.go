@@ -257,3 +257,14 @@ func (n *Window) Output() []Column {
 	}
 	return cols
 }
+
+// Len returns the number of rows.
+func (n *Range) Len() uint64 {
+	switch {
+	case n.Step > 0 && n.Start < n.End:
+		return (uint64(n.End-n.Start)-1)/uint64(n.Step) + 1
+	case n.Step < 0 && n.Start > n.End:
+		return (uint64(n.Start-n.End)-1)/uint64(-n.Step) + 1
+	}
+	return 0
+}

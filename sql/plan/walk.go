@@ -139,16 +139,36 @@ func Transform(n Node, f func(Node) Node) Node {
 	return f(MapInputs(n, func(input Node) Node { return Transform(input, f) }))
 }
 
-// Visit calls f on every node of a plan and of its subqueries, parents first. It does not enter a Shared.
-func Visit(n Node, f func(Node)) {
-	f(n)
+// Subqueries returns the parts of n's own expressions that have a Sub.
+func Subqueries(n Node) (found []*Expr) {
 	for _, e := range Exprs(n) {
 		e.Any(func(x *Expr) bool {
 			if x.Sub != nil {
-				Visit(x.Sub, f)
+				found = append(found, x)
 			}
 			return false
 		})
+	}
+	return found
+}
+
+// MapSubqueries returns n with f applied to the plan of each of its own subqueries.
+func MapSubqueries(n Node, f func(Node) Node) Node {
+	return MapExprs(n, func(e *Expr) *Expr {
+		return e.Rewrite(func(x *Expr) *Expr {
+			if x.Sub == nil {
+				return x
+			}
+			return x.WithSub(f(x.Sub))
+		})
+	})
+}
+
+// Visit calls f on every node of a plan and of its subqueries, parents first. It does not enter a Shared.
+func Visit(n Node, f func(Node)) {
+	f(n)
+	for _, e := range Subqueries(n) {
+		Visit(e.Sub, f)
 	}
 	for _, input := range Inputs(n) {
 		Visit(input, f)

@@ -203,3 +203,6 @@ func (t *Type) Equal(u *Type) bool {
 		t.Precision == u.Precision && t.Scale == u.Scale && t.Key.Equal(u.Key) && t.Elem.Equal(u.Elem) &&
 		slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
 }
+
+// IsWord reports whether every value of t fits an int64 that compares as t does.
+func (t *Type) IsWord() bool { return t.IsCounted() || t.Kind == KindDecimal && t.Precision <= 18 }

@@ -1,0 +1,77 @@
+package eval
+
+import (
+	"cmp"
+
+	"skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/plan"
+)
+
+func comparison(op plan.Op) function.Kernel {
+	return func(args []*vector.Vector, n int, out *vector.Vector) error {
+		a, b, op := args[0], args[1], op
+		if op == plan.OpGt || op == plan.OpGe {
+			a, b, op = b, a, op.Mirror()
+		}
+		result := vector.Resize[bool](out, n)
+		words := a.IsWord() && b.IsWord()
+		switch {
+		case words && a.Width() == 8:
+			compareWords(op, vector.Values[int64](a), vector.Values[int64](b), result)
+		case words && a.Width() == 4:
+			compareWords(op, vector.Values[int32](a), vector.Values[int32](b), result)
+		case a.IsBytes() && (op == plan.OpEq || op == plan.OpNe):
+			for i := range result {
+				result[i] = (a.Str(i) == b.Str(i)) == (op == plan.OpEq)
+			}
+		default:
+			for i := range result {
+				result[i] = holds(op, vector.Compare(a.Cell(i), b.Cell(i)))
+			}
+		}
+		out.Nulls.Union(a.Nulls)
+		out.Nulls.Union(b.Nulls)
+		if op == plan.OpSame {
+			for i := range out.Nulls.All() {
+				result[i] = a.IsNull(i) && b.IsNull(i)
+			}
+			out.Nulls = out.Nulls[:0]
+		}
+		return nil
+	}
+}
+
+func holds(op plan.Op, order int) bool {
+	switch op {
+	case plan.OpLt:
+		return order < 0
+	case plan.OpLe:
+		return order <= 0
+	case plan.OpNe:
+		return order != 0
+	}
+	return order == 0
+}
+
+func compareWords[T cmp.Ordered](op plan.Op, a, b []T, result []bool) {
+	a, b = a[:len(result)], b[:len(result)]
+	switch op {
+	case plan.OpLt:
+		for i := range result {
+			result[i] = a[i] < b[i]
+		}
+	case plan.OpLe:
+		for i := range result {
+			result[i] = a[i] <= b[i]
+		}
+	case plan.OpNe:
+		for i := range result {
+			result[i] = a[i] != b[i]
+		}
+	default:
+		for i := range result {
+			result[i] = a[i] == b[i]
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package eval
+
+import (
+	"skep/exec/vector"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// suitsDictionary reports whether e depends on one string column alone and may run on all of its dictionary.
+func (c *compiler) suitsDictionary(e *plan.Expr) bool {
+	if c.noDicts || e.Op == plan.OpIsNull || e.Op == plan.OpIsNotNull {
+		return false
+	}
+	cols := plan.ReadBy(e)
+	return len(cols) == 1 && cols[0].Type.Kind == types.KindString && Total(e)
+}
+
+// dictionaryMap computes an expression once for each entry of its column's dictionary.
+type dictionaryMap struct {
+	source int
+	root   node
+	frame  frame
+	input  [1]*vector.Vector
+
+	stamp   uint64         // of the dictionary last met
+	rows    int            // met with it so far
+	results *vector.Vector // for its entries and then for NULL, or empty
+	codes   []int32
+	out     *vector.Vector
+}
+
+func (c *compiler) overDictionary(e *plan.Expr) (node, error) {
+	s, inner, err := c.enter(e, nil)
+	if err != nil {
+		return nil, err
+	}
+	inner.noDicts = true
+	root, err := inner.compile(e)
+	return &dictionaryMap{source: s.sources[0], root: root, results: vector.New(e.Type), out: vector.New(e.Type)}, err
+}
+
+func (d *dictionaryMap) compute(v *vector.Vector) (*vector.Vector, error) {
+	d.input[0] = v
+	return d.root.eval(d.frame.set(d.input[:], v.Len()))
+}
+
+func (d *dictionaryMap) eval(f *frame) (*vector.Vector, error) {
+	v := f.cols[d.source]
+	if v.Dict == nil || v.Dict.Stamp() == 0 {
+		return d.compute(v)
+	}
+	if d.stamp != v.Dict.Stamp() {
+		d.stamp, d.rows = v.Dict.Stamp(), 0
+		d.results.Reset()
+	}
+	if d.results.Len() == 0 {
+		// A large dictionary, such as a join's build side, must first prove that it is used enough.
+		if d.rows += f.n; d.rows < v.Dict.Len() {
+			return d.compute(v)
+		}
+		for _, entries := range []*vector.Vector{v.Dict, vector.Of(v.Type, types.Null)} {
+			results, err := d.compute(entries)
+			if err != nil {
+				return nil, err
+			}
+			d.results.AppendRange(results, 0, entries.Len())
+		}
+		d.results.Seal()
+	}
+	codes := v.Codes
+	if v.HasNulls() {
+		d.codes = append(d.codes[:0], codes...)
+		for i := range v.Nulls.All() {
+			d.codes[i] = int32(v.Dict.Len())
+		}
+		codes = d.codes
+	}
+	d.out.Take(d.results, codes)
+	return d.out, nil
+}

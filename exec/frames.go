@@ -1,0 +1,220 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+
+	"skep/exec/eval"
+	"skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+)
+
+// fanOut is the children of a node in the tree of partial aggregates.
+const fanOut = 16
+
+// frameAggregator computes an aggregate over runs of rows, with nothing but its Accumulator.
+type frameAggregator struct {
+	worker    *worker
+	batchRows int
+	newState  function.Aggregate
+	args      *vector.Batch
+	taken     *vector.Batch
+
+	// levels[k] has a group for each aligned run of fanOut^(k+1) rows.
+	levels []function.Accumulator
+}
+
+// aggregate returns the value of an aggregate over each row's frame.
+func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, error) {
+	if e.Agg.Distinct {
+		return nil, sqlerr.Unsupported("DISTINCT in a window function")
+	}
+	exprs, impl, err := aggregateOf(e)
+	if err != nil {
+		return nil, err
+	}
+	rows := w.rows
+	if e.Agg.Filter != nil {
+		if rows, frames, err = w.filtered(e.Agg.Filter, frames); err != nil {
+			return nil, err
+		}
+	}
+	args, err := w.values(rows, exprs...)
+	if err != nil {
+		return nil, err
+	}
+	a := &frameAggregator{
+		worker: w.worker, batchRows: w.BatchRows, newState: impl,
+		args: &vector.Batch{Cols: args, N: rows.N}, taken: vector.NewBatch(exprTypes(exprs)),
+	}
+	distinct, places := distinctFrames(frames)
+	results, out := vector.New(e.Type), vector.New(e.Type)
+	if err := a.compute(distinct, results); err != nil {
+		return nil, err
+	}
+	out.Take(results, places)
+	return out, nil
+}
+
+// filtered returns the rows that pass cond, and the frames as runs of those.
+func (w *windower) filtered(cond *plan.Expr, frames extents) (*vector.Batch, extents, error) {
+	predicate, err := eval.CompilePredicate(cond, w.cols)
+	if err != nil {
+		return nil, frames, err
+	}
+	passed, err := predicate.Select(w.rows)
+	rows := vector.NewBatch(w.rows.Types())
+	rows.Take(w.rows, passed)
+	renumber := func(bounds []int32) []int32 {
+		renumbered := make([]int32, len(bounds))
+		for i, row := range bounds {
+			at, _ := slices.BinarySearch(passed, row)
+			renumbered[i] = int32(at)
+		}
+		return renumbered
+	}
+	return rows, extents{renumber(frames.start), renumber(frames.end)}, err
+}
+
+// distinctFrames drops the frames that repeat the one before, and says where each row's frame went.
+func distinctFrames(frames extents) (distinct extents, places []int32) {
+	places = make([]int32, len(frames.start))
+	for row, start := range frames.start {
+		end, last := max(start, frames.end[row]), len(distinct.start)-1
+		if last < 0 || distinct.start[last] != start || distinct.end[last] != end {
+			distinct.start, distinct.end = append(distinct.start, start), append(distinct.end, end)
+			last++
+		}
+		places[row] = int32(last)
+	}
+	return distinct, places
+}
+
+// compute appends the value of each frame to out, in the cheapest of three ways.
+func (a *frameAggregator) compute(frames extents, out *vector.Vector) error {
+	direct, growing, widest := 0, 0, 0 // the rows that each way would add
+	for i, start := range frames.start {
+		width := int(frames.end[i] - start)
+		direct, widest = direct+width, max(widest, width)
+		if frames.extends(i) {
+			width = int(frames.end[i] - frames.end[i-1])
+		}
+		growing += width
+	}
+	if budget := fanOut * (a.args.N + len(frames.start)); direct > budget {
+		if growing <= budget {
+			return a.computeGrowing(frames, out)
+		}
+		if err := a.buildLevels(widest); err != nil {
+			return err
+		}
+	}
+	for lo := 0; lo < len(frames.start); lo += a.batchRows {
+		hi := min(lo+a.batchRows, len(frames.start))
+		state := a.newState()
+		state.Grow(hi - lo)
+		if err := a.cover(state, 0, extents{slices.Clone(frames.start[lo:hi]), slices.Clone(frames.end[lo:hi])}); err != nil {
+			return err
+		}
+		if err := state.Result(0, hi-lo, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extends reports whether frame i is the one before it with more rows at the end.
+func (e extents) extends(i int) bool {
+	return i > 0 && e.start[i] == e.start[i-1] && e.end[i] >= e.end[i-1]
+}
+
+func (a *frameAggregator) computeGrowing(frames extents, out *vector.Vector) error {
+	var state function.Accumulator
+	var view vector.BatchView
+	groups := make([]int32, a.batchRows)
+	for i, end := range frames.end {
+		from := int(frames.start[i])
+		if frames.extends(i) {
+			from = int(frames.end[i-1])
+		} else {
+			state = a.newState()
+			state.Grow(1)
+		}
+		for ; from < int(end); from += a.batchRows {
+			rows := view.Of(a.args, from, min(from+a.batchRows, int(end)))
+			if err := state.Update(groups[:rows.N], rows.Cols); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(state.Result(0, 1, out), a.worker.task.Yield()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *frameAggregator) buildLevels(widest int) error {
+	for size, nodes := fanOut, a.args.N/fanOut; size < widest && nodes > 0; size, nodes = size*fanOut, nodes/fanOut {
+		var children extents
+		for node := range int32(nodes) {
+			children.start, children.end = append(children.start, node*fanOut), append(children.end, (node+1)*fanOut)
+		}
+		state := a.newState()
+		state.Grow(nodes)
+		if err := a.add(state, len(a.levels), children); err != nil {
+			return err
+		}
+		a.levels = append(a.levels, state)
+	}
+	return nil
+}
+
+// cover adds to each group its run of a level's nodes, left to right: the ragged ends
+// from this level, and the aligned middle from those above. Level 0 is the rows.
+func (a *frameAggregator) cover(state function.Accumulator, level int, runs extents) error {
+	if level == len(a.levels) {
+		return a.add(state, level, runs)
+	}
+	n := len(runs.start)
+	innerStart, innerEnd, above := make([]int32, n), make([]int32, n), extents{make([]int32, n), make([]int32, n)}
+	for i, start := range runs.start {
+		innerStart[i], innerEnd[i] = runs.end[i], runs.end[i]
+		if lo, hi := (start+fanOut-1)/fanOut, runs.end[i]/fanOut; lo < hi {
+			innerStart[i], innerEnd[i], above.start[i], above.end[i] = lo*fanOut, hi*fanOut, lo, hi
+		}
+	}
+	if err := a.add(state, level, extents{runs.start, innerStart}); err != nil {
+		return err
+	}
+	if err := a.cover(state, level+1, above); err != nil {
+		return err
+	}
+	return a.add(state, level, extents{innerEnd, runs.end})
+}
+
+// add adds to each group every node of its run.
+func (a *frameAggregator) add(state function.Accumulator, level int, runs extents) error {
+	var from, to []int32
+	flush := func() (err error) {
+		if len(from) > 0 && level == 0 {
+			a.taken.Take(a.args, from)
+			err = state.Update(to, a.taken.Cols)
+		} else if len(from) > 0 {
+			err = state.Merge(a.levels[level-1], from, to)
+		}
+		from, to = from[:0], to[:0]
+		return cmp.Or(err, a.worker.task.Yield())
+	}
+	for group, start := range runs.start {
+		for node := start; node < runs.end[group]; node++ {
+			if from, to = append(from, node), append(to, int32(group)); len(from) == a.batchRows {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return flush()
+}

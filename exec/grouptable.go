@@ -1,0 +1,209 @@
+package exec
+
+import (
+	"skep/exec/vector"
+	"skep/sql/types"
+)
+
+// groupTable numbers distinct keys from 0, in the order in which it meets them. It holds no pointer for each key.
+type groupTable struct {
+	Options
+	keys   *vector.Batch // by group
+	hashes []uint64      // by group
+	slots  []uint64      // open addressing: a hash's high half over its group plus one, or 0
+
+	codes codeCache
+
+	// Scratch for one batch.
+	rowHashes           []uint64
+	places              []uint32
+	groups              []int32
+	fresh, retry, doubt []int32
+	candidates          []int32
+	unequal             []bool
+}
+
+const (
+	tagMask  = 0xffffffff_00000000
+	minSlots = 64
+)
+
+func newGroupTable(opts Options, keys []*types.Type) *groupTable {
+	return &groupTable{Options: opts, keys: vector.NewBatch(keys), slots: make([]uint64, minSlots)}
+}
+
+func (t *groupTable) len() int { return t.keys.N }
+
+func (t *groupTable) bytes() int64 { return t.keys.Bytes() + 8*int64(cap(t.hashes)+cap(t.slots)) }
+
+func (t *groupTable) reset() {
+	t.keys.Reset()
+	t.hashes = t.hashes[:0]
+	clear(t.slots)
+}
+
+// find returns the group of each of n rows, adding the groups that are new. The result is good until the next call.
+func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
+	t.groups = vector.Sized(t.groups, n)
+	if len(keys) == 0 {
+		t.keys.N = 1
+		clear(t.groups)
+		return t.groups
+	}
+	rows := vector.Identity(n)
+	cached := t.codes.fits(keys, n)
+	if cached {
+		if rows = t.codes.lookUp(keys, t.groups); len(rows) == 0 {
+			return t.groups
+		}
+	}
+	t.rowHashes = t.hash(t.rowHashes, keys, n)
+	t.insert(keys, t.rowHashes, rows)
+	if cached {
+		t.codes.remember(rows, t.groups)
+	}
+	return t.groups
+}
+
+// findHashed is find for rows whose hashes are known.
+func (t *groupTable) findHashed(keys []*vector.Vector, hashes []uint64) []int32 {
+	if len(keys) == 0 {
+		return t.find(nil, len(hashes))
+	}
+	t.groups = vector.Sized(t.groups, len(hashes))
+	t.insert(keys, hashes, vector.Identity(len(hashes)))
+	return t.groups
+}
+
+// insert sets t.groups for rows. Each round walks the slots by hash alone, then compares keys a column
+// at a time; the rare row whose hash misled it goes round again from the next slot.
+func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64, rows []int32) {
+	t.reserve(t.len() + len(rows))
+	t.places = vector.Sized(t.places, len(hashes))
+	for _, row := range rows {
+		t.places[row] = uint32(hashes[row])
+	}
+	for len(rows) > 0 {
+		t.claim(hashes, rows)
+		t.keys.AppendRows(&vector.Batch{Cols: keys}, t.fresh)
+		t.unequal = vector.Sized(t.unequal, len(t.doubt))
+		clear(t.unequal)
+		collided := false
+		for k, key := range keys {
+			collided = vector.MarkUnequal(t.unequal, key, t.doubt, t.keys.Cols[k], t.candidates) || collided
+		}
+		if !collided {
+			return
+		}
+		t.retry = vector.Where(t.retry, t.unequal, true)
+		rows = vector.Compose(t.retry, t.doubt, t.retry)
+	}
+}
+
+// claim finds each row a slot with its hash's tag, or takes an empty one for a new group.
+func (t *groupTable) claim(hashes []uint64, rows []int32) {
+	t.fresh = t.fresh[:0]
+	doubt, candidates := vector.Sized(t.doubt, len(rows)), vector.Sized(t.candidates, len(rows))
+	slots, places, groups, mask, n := t.slots, t.places, t.groups, uint32(len(t.slots)-1), 0
+	for _, row := range rows {
+		hash, at := hashes[row], places[row]&mask
+		slot := slots[at]
+		for slot != 0 && (slot^hash)&tagMask != 0 {
+			at = (at + 1) & mask
+			slot = slots[at]
+		}
+		if slot == 0 {
+			groups[row] = int32(len(t.hashes))
+			t.hashes, t.fresh = vector.Sized(t.hashes, len(t.hashes)+1), append(t.fresh, row)
+			t.hashes[len(t.hashes)-1] = hash
+			slots[at] = hash&tagMask | uint64(len(t.hashes))
+			continue
+		}
+		groups[row], places[row] = int32(slot)-1, at+1
+		doubt[n], candidates[n] = row, int32(slot)-1
+		n++
+	}
+	t.doubt, t.candidates = doubt[:n], candidates[:n]
+}
+
+// reserve keeps the slots at most half full with that many groups.
+func (t *groupTable) reserve(groups int) {
+	size := len(t.slots)
+	for size < 2*groups {
+		size *= 2
+	}
+	if size == len(t.slots) {
+		return
+	}
+	t.slots = make([]uint64, size)
+	mask := uint64(size - 1)
+	for group, hash := range t.hashes {
+		at := hash & mask
+		for t.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		t.slots[at] = hash&tagMask | uint64(group+1)
+	}
+}
+
+// maxCombinations bounds the codeCache.
+const maxCombinations = 1 << 16
+
+// codeCache maps combinations of dictionary codes to groups, so that such keys are hashed once, not in each row.
+type codeCache struct {
+	stamps       []uint64
+	groups       []int32 // by combination, plus one
+	combinations []int32 // by row
+	missing      []int32
+}
+
+// fits reports whether the keys are all in small, lasting dictionaries, and empties the cache if they are new ones.
+func (c *codeCache) fits(keys []*vector.Vector, n int) bool {
+	size, same := 1, len(c.stamps) == len(keys)
+	for k, key := range keys {
+		if key.Dict == nil || key.Dict.Stamp() == 0 {
+			return false
+		}
+		if size *= key.Dict.Len() + 1; size > maxCombinations {
+			return false
+		}
+		same = same && c.stamps[k] == key.Dict.Stamp()
+	}
+	if !same {
+		c.stamps, c.groups = c.stamps[:0], vector.Sized(c.groups, size)
+		for _, key := range keys {
+			c.stamps = append(c.stamps, key.Dict.Stamp())
+		}
+		clear(c.groups)
+	}
+	c.combinations = vector.Sized(c.combinations, n)
+	return true
+}
+
+// lookUp sets the groups that are known, and returns the other rows.
+func (c *codeCache) lookUp(keys []*vector.Vector, groups []int32) []int32 {
+	combinations := c.combinations[:len(groups)]
+	clear(combinations)
+	for _, key := range keys {
+		null := int32(key.Dict.Len())
+		for i, code := range key.Codes[:len(combinations)] {
+			combinations[i] = combinations[i]*(null+1) + code
+		}
+		for i := range key.Nulls.All() {
+			combinations[i] += null - key.Codes[i]
+		}
+	}
+	c.missing = c.missing[:0]
+	for i, combination := range combinations {
+		if groups[i] = c.groups[combination] - 1; groups[i] < 0 {
+			c.missing = append(c.missing, int32(i))
+		}
+	}
+	return c.missing
+}
+
+func (c *codeCache) remember(rows, groups []int32) {
+	for _, row := range rows {
+		c.groups[c.combinations[row]] = groups[row] + 1
+	}
+}

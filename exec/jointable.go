@@ -1,0 +1,130 @@
+package exec
+
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"skep/exec/vector"
+	"skep/pool"
+)
+
+// joinTable chains the rows of a join's build side by key. Rows are stored plus one, so that 0 ends a chain.
+//
+// With one integer-like key whose values are not too sparse, a key's slot is its rank in the bitmap of
+// keys, which is exact and small. Otherwise the slot comes from a hash, and candidates must be checked.
+type joinTable struct {
+	keys  []*vector.Vector
+	heads []int32
+	next  []int32
+
+	dense  *keySet
+	ranks  []int32
+	unique bool // of a dense table: no chain is longer than one
+
+	hashes []uint64
+}
+
+// newJoinTable indexes the rows, of n, that are not left out. dense is the set of the only key, or nil.
+func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n int, leftOut vector.Bitmap, dense *keySet) (*joinTable, error) {
+	if err := account.Add(int64(n) * 28); err != nil {
+		return nil, err
+	}
+	t := &joinTable{keys: keys, next: make([]int32, n)}
+	var shared atomic.Bool
+	link := func(slot uint64, row int) {
+		if t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1)); t.next[row] != 0 && !shared.Load() {
+			shared.Store(true)
+		}
+	}
+	// Rows are linked backward, so that a chain lists them in their order.
+	var linkRun func(lo, hi int)
+	if dense != nil && dense.bits != nil && !x.CollideHashes {
+		t.dense, t.ranks = dense, dense.ranks()
+		t.heads = make([]int32, t.ranks[len(t.ranks)-1])
+		words := keys[0].Words(new([]int64))
+		linkRun = func(lo, hi int) {
+			for row := hi - 1; row >= lo; row-- {
+				if !leftOut.Has(row) {
+					link(t.rank(words[row]), row)
+				}
+			}
+		}
+	} else {
+		t.heads, t.hashes = make([]int32, 2<<bits.Len(uint(n))), make([]uint64, n)
+		linkRun = func(lo, hi int) {
+			x.hash(t.hashes[lo:lo:hi], new(vector.BatchView).Of(&vector.Batch{Cols: keys}, lo, hi).Cols, hi-lo)
+			for row := hi - 1; row >= lo; row-- {
+				if !leftOut.Has(row) {
+					link(t.hashes[row]&uint64(len(t.heads)-1), row)
+				}
+			}
+		}
+	}
+	err := x.eachRun(n, func(lo, hi int) { linkRun(n-hi, n-lo) })
+	t.unique = t.dense != nil && !shared.Load()
+	return t, err
+}
+
+// rank returns the number of keys below one that is in the dense set.
+func (t *joinTable) rank(key int64) uint64 {
+	at := uint64(key - t.dense.min)
+	return uint64(t.ranks[at>>6]) + uint64(bits.OnesCount64(t.dense.bits[at>>6]&(1<<(at&63)-1)))
+}
+
+// cursors is the probe rows that still have candidates, and the next candidate of each.
+type cursors struct {
+	rows, at []int32
+	hashes   []uint64 // by probe row
+	words    []int64
+}
+
+// start points c at the first candidate of each of n probe rows that has one.
+func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int) {
+	if t.dense != nil {
+		words := keys[0].Words(&c.words)
+		c.rows = t.dense.pick(c.rows, keys[0], words)
+		c.at = vector.Sized(c.at, len(c.rows))
+		for i, row := range c.rows {
+			c.at[i] = t.heads[t.rank(words[row])] - 1
+		}
+		return
+	}
+	c.hashes = opts.hash(c.hashes, keys, n)
+	c.rows, c.at = vector.Sized(c.rows, n), vector.Sized(c.at, n)
+	found, mask := 0, uint64(len(t.heads)-1)
+	for row, hash := range c.hashes {
+		head := t.heads[hash&mask]
+		c.rows[found], c.at[found] = int32(row), head-1
+		found += vector.Count(head != 0)
+	}
+	c.rows, c.at = c.rows[:found], c.at[:found]
+}
+
+// keep drops the cursors of rows for which wanted is false, and those at the end of their chains.
+func (c *cursors) keep(wanted func(row, at int32) bool) {
+	n := 0
+	for i, row := range c.rows {
+		if c.at[i] >= 0 && wanted(row, c.at[i]) {
+			c.rows[n], c.at[n] = row, c.at[i]
+			n++
+		}
+	}
+	c.rows, c.at = c.rows[:n], c.at[:n]
+}
+
+// pairs is matches, or candidates, as rows of the probe batch and of the build side.
+type pairs struct{ probe, build []int32 }
+
+func (p *pairs) reset() { p.probe, p.build = p.probe[:0], p.build[:0] }
+
+// follow moves cursor i on by up to quota candidates, and adds them to p.
+func (t *joinTable) follow(c *cursors, i, quota int, p *pairs) {
+	row, at := c.rows[i], c.at[i]
+	for ; at >= 0 && quota > 0; at = t.next[at] - 1 {
+		if t.hashes == nil || t.hashes[at] == c.hashes[row] {
+			p.probe, p.build = append(p.probe, row), append(p.build, at)
+			quota--
+		}
+	}
+	c.at[i] = at
+}

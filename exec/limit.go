@@ -1,0 +1,56 @@
+package exec
+
+import (
+	"errors"
+	"math"
+
+	"skep/exec/vector"
+	"skep/sql/plan"
+)
+
+func (x *executor) limit(n *plan.Limit, d *demand) error {
+	if n.Count == 0 {
+		return nil
+	}
+	skip, left := n.Offset, n.Count
+	if left == plan.NoLimit {
+		left = math.MaxInt64
+	}
+	enough := errors.New("limit reached") // one for each limit, as they may be nested
+	front := x.inOrder(x.before(d, d.cols, func(_ *worker, next push) (push, error) {
+		var view vector.BatchView
+		return func(b *vector.Batch) error {
+			lo := min(skip, int64(b.N))
+			count := min(int64(b.N)-lo, left)
+			skip, left = skip-lo, left-count
+			if count == 0 {
+				return nil
+			}
+			if err := next(view.Of(b, int(lo), int(lo+count))); err != nil || left > 0 {
+				return err
+			}
+			return enough
+		}, nil
+	}))
+	front.filters = nil
+
+	var err error
+	if sort, ok := topOf(n); ok {
+		err = x.topN(sort, int(n.Offset+n.Count), front)
+	} else {
+		err = x.run(n.Input, front)
+	}
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
+// maxTopN is the most rows that are kept by discarding others; more are sorted in full.
+const maxTopN = 1 << 20
+
+// topOf returns the sort beneath n, if only its first rows need be kept.
+func topOf(n *plan.Limit) (*plan.Sort, bool) {
+	sort, ok := n.Input.(*plan.Sort)
+	return sort, ok && n.Count != plan.NoLimit && n.Count <= maxTopN && n.Offset <= maxTopN
+}

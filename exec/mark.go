@@ -1,0 +1,115 @@
+package exec
+
+import (
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// membership finds out when an IN that is not true is NULL rather than false: when some pair meets
+// the join's condition and makes the IN's equalities NULL. One of the pair then has a NULL member key.
+type membership struct {
+	join     *hashJoin
+	condKeys int        // the join's first keys; the rest are the members'
+	unknown  *plan.Expr // what such a pair meets beyond those keys
+	opaque   bool       // some equality is no key, so any pair may be NULL
+
+	all, withNull *joinTable // the build rows by the condition's keys: all, and those with a NULL member
+}
+
+// addMembership makes the IN's equalities part of the join's condition.
+func (j *hashJoin) addMembership() *membership {
+	n := j.node
+	keys, rest := plan.SplitKeys(n.Member, plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output()))
+	m := &membership{
+		join: j, condKeys: len(j.buildKeys), opaque: len(rest) > 0,
+		unknown: plan.And(j.residual, plan.Predicate(plan.OpIsNull, n.Member)),
+	}
+	j.addKeys(keys)
+	j.residual = plan.And(append(rest, j.residual)...)
+	return m
+}
+
+func (m *membership) index(x *executor, account *pool.Account) (err error) {
+	j := m.join
+	var unmatchable vector.Bitmap
+	for k, key := range j.keys[:m.condKeys] {
+		if !j.nullSafe[k] {
+			unmatchable.Union(key.Nulls)
+		}
+	}
+	if m.all, err = x.newJoinTable(account, j.keys[:m.condKeys], j.build.N, unmatchable, nil); err != nil {
+		return err
+	}
+	nulls := m.nullMembers(nil, j.keys)
+	for row := range j.build.N {
+		if !nulls.Has(row) {
+			unmatchable.Add(row)
+		}
+	}
+	m.withNull, err = x.newJoinTable(account, j.keys[:m.condKeys], j.build.N, unmatchable, nil)
+	return err
+}
+
+func (m *membership) nullMembers(buf vector.Bitmap, keys []*vector.Vector) vector.Bitmap {
+	buf = buf[:0]
+	for _, key := range keys[m.condKeys:] {
+		buf.Union(key.Nulls)
+	}
+	return buf
+}
+
+// newUnknowns returns a function that makes mark NULL where it is unknown, given the rows for which it is true.
+func (m *membership) newUnknowns(p *prober) (func(b *vector.Batch, mark *vector.Vector) error, error) {
+	all, err := m.join.newMatcher(p.worker, m.all, m.unknown)
+	if err != nil {
+		return nil, err
+	}
+	withNull, err := m.join.newMatcher(p.worker, m.withNull, m.unknown)
+	var nulls vector.Bitmap
+	var unknown []bool
+	return func(b *vector.Batch, mark *vector.Vector) error {
+		nulls, unknown = m.nullMembers(nulls, p.matcher.keys), vector.Sized(unknown, b.N)
+		clear(unknown)
+		for _, search := range []*matcher{all, withNull} {
+			search.start(b, p.matcher.keys[:m.condKeys])
+			search.cursors.keep(func(row, _ int32) bool {
+				return !p.found[row] && (m.opaque || nulls.Has(int(row))) == (search == all)
+			})
+			if err := search.any(unknown); err != nil {
+				return err
+			}
+		}
+		for row, isUnknown := range unknown {
+			if isUnknown {
+				mark.Nulls.Add(row)
+			}
+		}
+		return nil
+	}, err
+}
+
+// newMarker returns the step of a mark join. m is nil for EXISTS.
+func (p *prober) newMarker(m *membership) (step push, err error) {
+	markUnknown := func(*vector.Batch, *vector.Vector) error { return nil }
+	if m != nil {
+		markUnknown, err = m.newUnknowns(p)
+	}
+	mark, at := vector.New(types.Boolean), p.markPosition()
+	return func(b *vector.Batch) error {
+		if err := p.matcher.any(p.found); err != nil {
+			return err
+		}
+		mark.Reset()
+		copy(vector.Resize[bool](mark, b.N), p.found)
+		if err := markUnknown(b, mark); err != nil {
+			return err
+		}
+		out := p.out.combine(b, pairs{probe: vector.Identity(b.N)}, true)
+		if at >= 0 {
+			out.Cols[at] = mark
+		}
+		return p.next(out)
+	}, err
+}

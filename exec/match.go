@@ -1,0 +1,165 @@
+package exec
+
+import (
+	"skep/exec/eval"
+	"skep/exec/vector"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// combiner makes batches of chosen columns from pairs of probe and build rows.
+type combiner struct {
+	build        *vector.Batch
+	inProbe      []int // where each column is in the probe batch, or -1
+	inBuild      []int
+	taken, shown vector.Batch
+	nulls        []*vector.Vector
+}
+
+func newCombiner(cols, probeCols, buildCols []plan.Column, build *vector.Batch) *combiner {
+	return &combiner{
+		build: build, inProbe: positionsIn(probeCols, cols), inBuild: positionsIn(buildCols, cols),
+		taken: *vector.NewBatch(plan.Types(cols)), shown: vector.Batch{Cols: make([]*vector.Vector, len(cols))},
+		nulls: make([]*vector.Vector, len(cols)),
+	}
+}
+
+// combine returns a row for each pair. A side whose rows are nil gives NULLs.
+// distinct says that the probe rows ascend without repeats, so that all of them need no copy.
+func (c *combiner) combine(probe *vector.Batch, p pairs, distinct bool) *vector.Batch {
+	c.shown.N = max(len(p.probe), len(p.build))
+	for i, v := range c.taken.Cols {
+		switch fromProbe := c.inProbe[i] >= 0 && p.probe != nil; {
+		case fromProbe && distinct && len(p.probe) == probe.N:
+			v = probe.Cols[c.inProbe[i]]
+		case fromProbe:
+			v.Take(probe.Cols[c.inProbe[i]], p.probe)
+		case c.inBuild[i] >= 0 && p.build != nil:
+			v.Take(c.build.Cols[c.inBuild[i]], p.build)
+		default:
+			if c.nulls[i] == nil {
+				c.nulls[i] = vector.Of(v.Type, types.Null)
+			}
+			v.Repeat(c.nulls[i].Cell(0), c.shown.N)
+		}
+		c.shown.Cols[i] = v
+	}
+	return &c.shown
+}
+
+// matcher is one worker's search of a joinTable for the pairs that meet a condition.
+type matcher struct {
+	Options
+	worker *worker
+	table  *joinTable
+
+	residual *eval.Predicate // or nil
+	operands *combiner
+
+	probe   *vector.Batch
+	keys    []*vector.Vector
+	cursors cursors
+	pairs   pairs
+	unequal []bool
+	picks   []int32
+}
+
+func (j *hashJoin) newMatcher(w *worker, table *joinTable, residual *plan.Expr) (m *matcher, err error) {
+	m = &matcher{Options: j.Options, worker: w, table: table}
+	if len(plan.Conjuncts(residual)) > 0 {
+		cols := plan.ReadBy(residual)
+		m.operands = newCombiner(cols, j.probeCols, j.buildCols, j.build)
+		m.residual, err = eval.CompilePredicate(residual, cols)
+	}
+	return m, err
+}
+
+// start begins the search for a batch, whose keys are given.
+func (m *matcher) start(probe *vector.Batch, keys []*vector.Vector) {
+	m.probe, m.keys = probe, keys
+	m.table.start(&m.cursors, m.Options, keys, probe.N)
+}
+
+// confirm keeps, in place, the candidates that match.
+func (m *matcher) confirm(p pairs) (pairs, error) {
+	if m.table.dense == nil {
+		m.unequal = vector.Sized(m.unequal, len(p.probe))
+		clear(m.unequal)
+		collided := false
+		for k, key := range m.keys {
+			collided = vector.MarkUnequal(m.unequal, key, p.probe, m.table.keys[k], p.build) || collided
+		}
+		if collided {
+			m.picks = vector.Where(m.picks, m.unequal, false)
+			p = p.only(m.picks)
+		}
+	}
+	if m.residual != nil && len(p.probe) > 0 {
+		picks, err := m.residual.Select(m.operands.combine(m.probe, p, m.table.unique))
+		if err != nil {
+			return p, err
+		}
+		p = p.only(picks)
+	}
+	return p, m.worker.task.Yield()
+}
+
+func (p pairs) only(picks []int32) pairs {
+	return pairs{vector.Compose(p.probe, p.probe, picks), vector.Compose(p.build, p.build, picks)}
+}
+
+// all gives visit every match, a batch at a time, in the order of the probe rows.
+func (m *matcher) all(visit func(pairs) error) error {
+	flush := func(p pairs) error {
+		p, err := m.confirm(p)
+		if err != nil || len(p.probe) == 0 {
+			return err
+		}
+		return visit(p)
+	}
+	c := &m.cursors
+	if m.table.unique {
+		return flush(pairs{c.rows, c.at})
+	}
+	m.pairs.reset()
+	for i := range c.rows {
+		for c.at[i] >= 0 {
+			m.table.follow(c, i, m.BatchRows-len(m.pairs.probe), &m.pairs)
+			if len(m.pairs.probe) == m.BatchRows {
+				if err := flush(m.pairs); err != nil {
+					return err
+				}
+				m.pairs.reset()
+			}
+		}
+	}
+	return flush(m.pairs)
+}
+
+// any sets found for each probe row that has a match. It takes a few candidates of every row in turn,
+// so a long chain is left as soon as one of them matches.
+func (m *matcher) any(found []bool) error {
+	c := &m.cursors
+	if m.table.dense != nil && m.residual == nil {
+		for _, row := range c.rows {
+			found[row] = true
+		}
+		return nil
+	}
+	for round := 0; len(c.rows) > 0; round++ {
+		m.pairs.reset()
+		quota := min(1<<min(round, 12), max(1, m.BatchRows/len(c.rows)))
+		for i := range c.rows {
+			m.table.follow(c, i, quota, &m.pairs)
+		}
+		p, err := m.confirm(m.pairs)
+		if err != nil {
+			return err
+		}
+		for _, row := range p.probe {
+			found[row] = true
+		}
+		c.keep(func(row, _ int32) bool { return !found[row] })
+	}
+	return nil
+}

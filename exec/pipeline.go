@@ -1,0 +1,191 @@
+package exec
+
+import (
+	"sync/atomic"
+
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+)
+
+// push is one worker's instance of an operator, and of all that follow it. It is never given an empty batch.
+type push func(b *vector.Batch) error
+
+// demand is the rest of a pipeline, as the node that feeds it sees it.
+type demand struct {
+	cols    []plan.Column // exactly what its batches hold
+	filters []keyFilter   // rows that fail one are of no use, and may be left out
+	serial  bool          // one worker must bring all rows, in order
+
+	open      func(w *worker) (push, error)
+	instances []push // by worker; a union's inputs all reach the same ones
+}
+
+// sink returns the end of a pipeline.
+func (x *executor) sink(cols []plan.Column, open func(w *worker) (push, error)) *demand {
+	return &demand{cols: cols, open: open, instances: make([]push, len(x.workers))}
+}
+
+// before returns d with an operator in front, which takes cols and to which d's filters apply as they are.
+func (x *executor) before(d *demand, cols []plan.Column, open func(w *worker, next push) (push, error)) *demand {
+	front := x.sink(cols, func(w *worker) (push, error) {
+		next, err := d.instance(w)
+		if err != nil {
+			return nil, err
+		}
+		return open(w, next)
+	})
+	front.filters, front.serial = d.filters, d.serial
+	return front
+}
+
+func (d *demand) instance(w *worker) (push, error) {
+	if d.instances[w.index] == nil {
+		p, err := d.open(w)
+		if err != nil {
+			return nil, err
+		}
+		d.instances[w.index] = p
+	}
+	return d.instances[w.index], nil
+}
+
+// narrow returns d behind an operator that picks d's columns out of cols.
+func (x *executor) narrow(cols []plan.Column, d *demand) *demand {
+	at := positionsIn(cols, d.cols)
+	return x.before(d, cols, func(_ *worker, next push) (push, error) {
+		out := &vector.Batch{Cols: make([]*vector.Vector, len(at))}
+		return func(b *vector.Batch) error {
+			for i, from := range at {
+				out.Cols[i] = b.Cols[from]
+			}
+			out.N = b.N
+			return next(out)
+		}, nil
+	})
+}
+
+// positionsIn returns where each of wanted is in cols, or -1.
+func positionsIn(cols, wanted []plan.Column) []int {
+	positions, at := plan.Positions(cols), make([]int, len(wanted))
+	for i, col := range wanted {
+		var ok bool
+		if at[i], ok = positions[col.ID]; !ok {
+			at[i] = -1
+		}
+	}
+	return at
+}
+
+// worker is a slot that one task of the running pipeline fills. State kept by its index needs no lock.
+type worker struct {
+	index    int
+	task     *pool.Task
+	pipeline int
+	morsel   int
+	turns    *turns
+	held     []func() error // each passes on rows that waited for this morsel's turn
+}
+
+// source is rows cut into morsels.
+type source struct {
+	morsels int
+	rows    int64 // an estimate
+	// open returns the function with which one worker pushes a morsel into next.
+	open func(w *worker, next push) (func(morsel int) error, error)
+}
+
+const (
+	// morselBatches is the size of a morsel of rows that are already in memory.
+	morselBatches = 8
+	// serialBatches is the input below which a second worker costs more than it brings.
+	serialBatches = 8
+)
+
+// drive runs one pipeline: workers take src's morsels in ascending order and push them into d.
+func (x *executor) drive(src source, d *demand) error {
+	tasks := min(len(x.workers), src.morsels)
+	if d.serial || src.rows < int64(serialBatches*x.BatchRows) {
+		tasks = min(tasks, 1)
+	}
+	x.pipelines++
+	var taken atomic.Int64
+	order := &turns{}
+	return x.task.Parallel(tasks, func(t *pool.Task, i int) error {
+		w := x.workers[i]
+		w.task, w.pipeline, w.turns, w.held = t, x.pipelines, order, nil
+		next, err := d.instance(w)
+		if err != nil {
+			return err
+		}
+		runMorsel, err := src.open(w, func(b *vector.Batch) error {
+			if err := t.Yield(); err != nil || b.N == 0 {
+				return err
+			}
+			return next(b)
+		})
+		for err == nil {
+			if w.morsel = int(taken.Add(1) - 1); w.morsel >= src.morsels {
+				return nil
+			}
+			if err = runMorsel(w.morsel); err == nil {
+				err = w.endMorsel()
+			}
+		}
+		return err
+	})
+}
+
+// driveRows drives a source of n rows that can make any run of them.
+func (x *executor) driveRows(n int64, d *demand, open func() func(lo, hi int64) (*vector.Batch, error)) error {
+	batch := int64(x.BatchRows)
+	morsel := batch * morselBatches
+	return x.drive(source{morsels: int(ceilDiv(n, morsel)), rows: n, open: func(_ *worker, next push) (func(int) error, error) {
+		rows := open()
+		return func(m int) error {
+			start := int64(m) * morsel
+			end := start + min(morsel, n-start)
+			for lo := start; lo < end; lo += min(batch, end-lo) {
+				b, err := rows(lo, lo+min(batch, end-lo))
+				if err == nil {
+					err = next(b)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}}, d)
+}
+
+func ceilDiv[T int | int64](n, by T) T { return n/by + min(n%by, 1) }
+
+// each runs work for every i below n, on as many workers as rows of input justify.
+func (x *executor) each(n, rows int, work func(t *pool.Task, i int) error) error {
+	tasks := min(len(x.workers), n)
+	if rows < serialBatches*x.BatchRows {
+		tasks = min(tasks, 1)
+	}
+	var taken atomic.Int64
+	return x.task.Parallel(tasks, func(t *pool.Task, _ int) error {
+		for i := int(taken.Add(1) - 1); i < n; i = int(taken.Add(1) - 1) {
+			if err := work(t, i); err != nil {
+				return err
+			}
+			if err := t.Yield(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eachRun is each over runs of n rows.
+func (x *executor) eachRun(n int, work func(lo, hi int)) error {
+	size := x.BatchRows * morselBatches
+	return x.each(ceilDiv(n, size), n, func(_ *pool.Task, i int) error {
+		work(i*size, min(n, (i+1)*size))
+		return nil
+	})
+}

@@ -1,0 +1,111 @@
+package exec
+
+import (
+	"skep/exec/eval"
+	"skep/exec/vector"
+	"skep/sql/plan"
+)
+
+// compute returns d behind an operator that gives it the values of exprs.
+func (x *executor) compute(exprs []*plan.Expr, d *demand) *demand {
+	cols := plan.ReadBy(exprs...)
+	front := x.before(d, cols, func(_ *worker, next push) (push, error) {
+		program, err := eval.Compile(exprs, cols)
+		return computing(program, next), err
+	})
+	front.filters = nil
+	return front
+}
+
+func computing(program *eval.Program, next push) push {
+	return func(b *vector.Batch) error {
+		out, err := program.Run(b)
+		if err != nil {
+			return err
+		}
+		return next(out)
+	}
+}
+
+// project computes those of the defined columns that d wants.
+func (x *executor) project(defs map[plan.ColID]*plan.Expr, d *demand) *demand {
+	front := x.compute(definitionsOf(d.cols, defs), d)
+	front.filters = filtersThrough(d.filters, defs)
+	return front
+}
+
+func definitionsOf(cols []plan.Column, defs map[plan.ColID]*plan.Expr) []*plan.Expr {
+	exprs := make([]*plan.Expr, len(cols))
+	for i, col := range cols {
+		exprs[i] = defs[col.ID]
+	}
+	return exprs
+}
+
+// byPosition defines each of cols as the expression in the same place.
+func byPosition(cols []plan.Column, exprs []*plan.Expr) map[plan.ColID]*plan.Expr {
+	defs := make(map[plan.ColID]*plan.Expr, len(cols))
+	for i, col := range cols {
+		defs[col.ID] = exprs[i]
+	}
+	return defs
+}
+
+func (x *executor) union(n *plan.Union, d *demand) error {
+	for _, input := range n.Inputs {
+		if err := x.run(input, x.project(byPosition(n.Cols, plan.Refs(input.Output())), d)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *executor) expand(n *plan.Expand, d *demand) error {
+	var exprs []*plan.Expr
+	for _, row := range n.Rows {
+		exprs = append(exprs, definitionsOf(d.cols, byPosition(n.Cols, row))...)
+	}
+	width := len(d.cols)
+	return x.run(n.Input, x.compute(exprs, x.before(d, nil, func(w *worker, next push) (push, error) {
+		var out vector.Batch
+		return func(b *vector.Batch) error {
+			for i := range n.Rows {
+				out = vector.Batch{Cols: b.Cols[i*width : (i+1)*width], N: b.N}
+				if err := w.pass(next, &out); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	})))
+}
+
+// pass pushes one of the many batches that an operator makes from one, and lets other tasks run between them.
+func (w *worker) pass(next push, b *vector.Batch) error {
+	if err := w.task.Yield(); err != nil || b.N == 0 {
+		return err
+	}
+	return next(b)
+}
+
+func (x *executor) filter(n *plan.Filter, d *demand) error {
+	if scan, ok := n.Input.(*plan.Scan); ok {
+		return x.scan(scan, n.Cond, d)
+	}
+	cols := plan.WithReads(d.cols, n.Cond)
+	return x.run(n.Input, x.before(d, cols, func(_ *worker, next push) (push, error) {
+		cond, err := eval.CompilePredicate(n.Cond, cols)
+		out := vector.NewBatch(plan.Types(d.cols))
+		return func(b *vector.Batch) error {
+			rows, err := cond.Select(b)
+			if err != nil || len(rows) == 0 {
+				return err
+			}
+			if len(rows) == b.N {
+				return next(&vector.Batch{Cols: b.Cols[:len(d.cols)], N: b.N})
+			}
+			out.Take(b, rows)
+			return next(out)
+		}, err
+	}))
+}

@@ -1,0 +1,130 @@
+// Package exec runs optimised plans as push pipelines over morsels.
+//
+// A query's pipelines run one after another, each on all workers. An operator that must see its whole input
+// runs that input to the end before the pipeline above it is even built, so what it learnt (a join's
+// keys, a subquery's value) can narrow the scans that follow.
+package exec
+
+import (
+	"cmp"
+
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// Options vary how a query runs, never what it gives. The zero value is normal; the rest is for tests.
+type Options struct {
+	BatchRows     int
+	CollideHashes bool
+}
+
+// Consumer takes a query's rows. The batch is lent for the call.
+type Consumer func(t *pool.Task, b *vector.Batch) error
+
+// Run executes a plan and gives its batches to emit in order, one call at a time.
+func Run(t *pool.Task, root plan.Node, opts Options, emit Consumer) error {
+	x := newExecutor(t, opts)
+	defer x.close()
+	return x.run(root, x.inOrder(x.sink(root.Output(), func(w *worker) (push, error) {
+		return func(b *vector.Batch) error { return emit(w.task, b) }, nil
+	})))
+}
+
+// RunParallel executes a plan with a consumer for each worker, or with just one if the plan is ordered.
+func RunParallel(t *pool.Task, root plan.Node, opts Options, newConsumer func() Consumer) error {
+	if plan.Ordered(root) {
+		return Run(t, root, opts, newConsumer())
+	}
+	x := newExecutor(t, opts)
+	defer x.close()
+	consumers := make([]Consumer, len(x.workers))
+	for i := range consumers {
+		consumers[i] = newConsumer()
+	}
+	return x.run(root, x.sink(root.Output(), func(w *worker) (push, error) {
+		return func(b *vector.Batch) error { return consumers[w.index](w.task, b) }, nil
+	}))
+}
+
+// executor is one run of a plan. Only its own task, which starts and joins the pipelines, changes it.
+type executor struct {
+	Options
+	task      *pool.Task
+	memory    *pool.Budget
+	workers   []*worker
+	pipelines int
+
+	subqueries map[plan.Node]types.Value
+	shared     map[*plan.Shared]*vector.Batch
+	levels     map[*plan.Recursion]*vector.Batch
+}
+
+func newExecutor(t *pool.Task, opts Options) *executor {
+	opts.BatchRows = cmp.Or(opts.BatchRows, vector.Size)
+	x := &executor{
+		Options: opts, task: t, memory: t.Memory().Part(),
+		subqueries: map[plan.Node]types.Value{},
+		shared:     map[*plan.Shared]*vector.Batch{},
+		levels:     map[*plan.Recursion]*vector.Batch{},
+	}
+	for i := range t.Workers() {
+		x.workers = append(x.workers, &worker{index: i})
+	}
+	return x
+}
+
+func (x *executor) close() { x.memory.Close() }
+
+// run pushes all of n's rows into d.
+func (x *executor) run(n plan.Node, d *demand) error {
+	n, err := x.bindSubqueries(n)
+	if err != nil {
+		return err
+	}
+	switch n := n.(type) {
+	case *plan.Scan:
+		return x.scan(n, plan.True, d)
+	case *plan.Values:
+		return x.values(n, d)
+	case *plan.Range:
+		return x.series(n, d)
+	case *plan.Filter:
+		return x.filter(n, d)
+	case *plan.Project:
+		return x.run(n.Input, x.project(plan.Definitions(n.Items), d))
+	case *plan.Expand:
+		return x.expand(n, d)
+	case *plan.Generate:
+		return x.generate(n, d)
+	case *plan.Union:
+		return x.union(n, d)
+	case *plan.Limit:
+		return x.limit(n, d)
+	case *plan.Sort:
+		return x.sort(n, d)
+	case *plan.Aggregate:
+		return x.aggregate(n, d)
+	case *plan.Join:
+		return x.join(n, d)
+	case *plan.Window:
+		return x.window(n, d)
+	case *plan.Read:
+		return x.read(n, d)
+	case *plan.Recursive:
+		return x.recurse(n, d)
+	case *plan.Previous:
+		return x.replay(x.levels[n.Of], n.Cols, d)
+	}
+	return sqlerr.InternalError.Errorf("A %T must be rewritten before it can run.", n)
+}
+
+// hash returns the hashes of n rows of keys, in buf's memory.
+func (o Options) hash(buf []uint64, keys []*vector.Vector, n int) []uint64 {
+	if o.CollideHashes {
+		keys = nil
+	}
+	return vector.Hash(buf, keys, n)
+}

@@ -1,0 +1,106 @@
+package exec
+
+import (
+	"slices"
+
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// bucketBatches is the size of the buckets into which rows are dealt to be sorted.
+const bucketBatches = 16
+
+// sort is a sample sort: rows are dealt into buckets by ranges of keys, and each bucket is a morsel
+// that one worker sorts and pushes on. So there is no merge for a single worker to do.
+func (x *executor) sort(n *plan.Sort, d *demand) error {
+	memory := x.memory.Part()
+	defer memory.Close()
+	c := x.newCollector(memory, "sort", append(plan.Types(d.cols), types.Binary))
+	front := x.withSortKey(d.cols, n.Keys, c.sink(nil))
+	front.filters = d.filters
+	if err := x.run(n.Input, front); err != nil {
+		return err
+	}
+	return x.emitSorted(c, d)
+}
+
+// withSortKey returns d behind an operator that gives it cols and then the encoded keys.
+func (x *executor) withSortKey(cols []plan.Column, keys []plan.SortKey, d *demand) *demand {
+	input := plan.WithReads(cols, plan.KeyExprs(keys)...)
+	return x.before(d, input, func(_ *worker, next push) (push, error) {
+		encoder, err := newKeyEncoder(keys, input)
+		var out vector.Batch
+		return func(b *vector.Batch) error {
+			key, err := encoder.encode(b)
+			if err != nil {
+				return err
+			}
+			out = vector.Batch{Cols: append(append(out.Cols[:0], b.Cols[:len(cols)]...), key), N: b.N}
+			return next(&out)
+		}, err
+	})
+}
+
+func (x *executor) emitSorted(c *collector, d *demand) error {
+	all, err := c.finish()
+	if err != nil {
+		return err
+	}
+	keys := all.Cols[len(all.Cols)-1]
+	splitters := sampleSplitters(keys, all.N/(bucketBatches*x.BatchRows))
+	buckets, err := x.deal(c.whole, all.N, len(splitters)+1, func(row int) int {
+		bucket, _ := slices.BinarySearch(splitters, keys.Str(row))
+		return bucket
+	})
+	if err != nil {
+		return err
+	}
+	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(_ *worker, next push) (func(int) error, error) {
+		var sorter keySorter
+		out := vector.NewBatch(plan.Types(d.cols))
+		return func(bucket int) error {
+			sorter.sort(keys, buckets[bucket])
+			for rows := range slices.Chunk(buckets[bucket], x.BatchRows) {
+				out.Take(all, rows)
+				if err := next(out); err != nil {
+					return err
+				}
+			}
+			return nil
+		}, nil
+	}}, d)
+}
+
+// sampleSplitters returns up to n ascending keys that divide the rows about evenly.
+func sampleSplitters(keys *vector.Vector, n int) []string {
+	const oversampling = 16
+	if n == 0 {
+		return nil
+	}
+	sample := make([]string, (n+1)*oversampling)
+	for i := range sample {
+		sample[i] = keys.Str(int(uint64(i) * 0x9e3779b97f4a7c15 >> 32 % uint64(keys.Len())))
+	}
+	slices.Sort(sample)
+	splitters := make([]string, n)
+	for i := range splitters {
+		splitters[i] = sample[(i+1)*oversampling]
+	}
+	return slices.Compact(splitters)
+}
+
+// deal is bucketRows with the choice of buckets made in parallel.
+func (x *executor) deal(account *pool.Account, n, buckets int, bucketOf func(row int) int) ([][]int32, error) {
+	if err := account.Add(8 * int64(n)); err != nil {
+		return nil, err
+	}
+	chosen := make([]int32, n)
+	err := x.eachRun(n, func(lo, hi int) {
+		for row := lo; row < hi && buckets > 1; row++ {
+			chosen[row] = int32(bucketOf(row))
+		}
+	})
+	return bucketRows(n, buckets, func(row int) int { return int(chosen[row]) }), err
+}

@@ -1,0 +1,143 @@
+package vector
+
+import (
+	"hash/maphash"
+	"math/bits"
+
+	"skep/sql/types"
+)
+
+var seed = maphash.MakeSeed()
+
+const nullHash = 0x6a09e667f3bcc908
+
+func mix(h, x uint64) uint64 {
+	hi, lo := bits.Mul64(h^x^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+	return (hi ^ lo) * 0xbf58476d1ce4e5b9
+}
+
+// Hash returns, in buf's memory, a hash of each of n rows of the columns. It is good only within this process.
+func Hash(buf []uint64, cols []*Vector, n int) []uint64 {
+	hashes := Sized(buf, n)
+	clear(hashes)
+	for _, v := range cols {
+		v.hashInto(hashes)
+	}
+	for i, h := range hashes {
+		hashes[i] = h ^ h>>32
+	}
+	return hashes
+}
+
+func (v *Vector) hashInto(hashes []uint64) {
+	switch {
+	case v.IsWord() && v.width == 8:
+		hashWords(hashes, Values[int64](v), v.Nulls)
+	case v.IsWord() && v.width == 4:
+		hashWords(hashes, Values[int32](v), v.Nulls)
+	case v.IsBytes() && !v.HasNulls():
+		for i := range hashes {
+			hashes[i] = mix(hashes[i], maphash.String(seed, v.Str(i)))
+		}
+	default:
+		var key []byte
+		for i := range hashes {
+			hashes[i] = mix(hashes[i], v.hashRow(i, &key))
+		}
+	}
+}
+
+// IsWord reports whether v's values are equal and ordered as the integers that Int reads.
+func (v *Vector) IsWord() bool {
+	return v.Type.IsCounted() || v.Type.Kind == types.KindBoolean || v.Type.Kind == types.KindDecimal && !v.Wide
+}
+
+// IsBytes reports whether v's values are equal and ordered as the strings that Str reads.
+func (v *Vector) IsBytes() bool {
+	return v.Type.Kind == types.KindBinary || v.Type.Kind == types.KindString && v.Type.Collation == ""
+}
+
+func hashWords[T Integer](hashes []uint64, values []T, nulls Bitmap) {
+	hashes = hashes[:len(values)]
+	if len(nulls) == 0 {
+		for i, x := range values {
+			hashes[i] = mix(hashes[i], uint64(x))
+		}
+		return
+	}
+	for i, x := range values {
+		word := uint64(x)
+		if nulls.Has(i) {
+			word = nullHash
+		}
+		hashes[i] = mix(hashes[i], word)
+	}
+}
+
+func (v *Vector) hashRow(i int, key *[]byte) uint64 {
+	switch {
+	case v.IsNull(i):
+		return nullHash
+	case v.IsWord():
+		return uint64(v.Int(i))
+	case v.IsBytes():
+		return maphash.String(seed, v.Str(i))
+	case v.Type.IsFloating():
+		return canonicalBits(v.Float(i))
+	case v.Wide:
+		d := v.Decimal(i)
+		if d.IsInt64() {
+			return d.Lo // as in a narrow vector
+		}
+		return mix(uint64(d.Hi), d.Lo)
+	}
+	*key = AppendKey((*key)[:0], v.Cell(i))
+	return maphash.Bytes(seed, *key)
+}
+
+// MarkUnequal sets unequal[i] where row aRows[i] of a differs from row bRows[i] of b, and reports
+// whether it found such a pair. NULL equals NULL.
+func MarkUnequal(unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) (found bool) {
+	unequal, bRows = unequal[:len(aRows)], bRows[:len(aRows)]
+	words := a.IsWord() && b.IsWord()
+	switch {
+	case words && a.width == 8:
+		return markUnequalWords[int64](unequal, a, aRows, b, bRows)
+	case words && a.width == 4:
+		return markUnequalWords[int32](unequal, a, aRows, b, bRows)
+	case a.IsBytes():
+		for i, row := range aRows {
+			aNull, bNull := a.IsNull(int(row)), b.IsNull(int(bRows[i]))
+			if aNull != bNull || !aNull && a.Str(int(row)) != b.Str(int(bRows[i])) {
+				unequal[i], found = true, true
+			}
+		}
+		return found
+	}
+	for i, row := range aRows {
+		if Compare(a.Cell(int(row)), b.Cell(int(bRows[i]))) != 0 {
+			unequal[i], found = true, true
+		}
+	}
+	return found
+}
+
+func markUnequalWords[T Integer](unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) (found bool) {
+	x, y := Values[T](a), Values[T](b)
+	unequal, bRows = unequal[:len(aRows)], bRows[:len(aRows)]
+	if !a.HasNulls() && !b.HasNulls() {
+		for i, row := range aRows {
+			if x[row] != y[bRows[i]] {
+				unequal[i], found = true, true
+			}
+		}
+		return found
+	}
+	for i, row := range aRows {
+		aNull, bNull := a.IsNull(int(row)), b.IsNull(int(bRows[i]))
+		if aNull != bNull || !aNull && x[row] != y[bRows[i]] {
+			unequal[i], found = true, true
+		}
+	}
+	return found
+}

@@ -1,0 +1,68 @@
+package vector
+
+// Count is 1 for true and 0 for false. It compiles to no branch, which is what a selection loop needs.
+func Count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Where returns, in buf's memory, the positions at which flags is want.
+func Where(buf []int32, flags []bool, want bool) []int32 {
+	rows, n := Sized(buf, len(flags)), 0
+	for i, flag := range flags {
+		rows[n] = int32(i)
+		n += Count(flag == want)
+	}
+	return rows[:n]
+}
+
+// DropNulls removes from rows, in place, those that are NULL in v.
+func DropNulls(rows []int32, v *Vector) []int32 {
+	if !v.HasNulls() {
+		return rows
+	}
+	n := 0
+	for _, row := range rows {
+		rows[n] = row
+		n += Count(!v.Nulls.Has(int(row)))
+	}
+	return rows[:n]
+}
+
+// Compose returns rows[i] for each i of the ascending picks, in buf's memory, which may be that of rows.
+func Compose(buf, rows, picks []int32) []int32 {
+	composed := Sized(buf, len(picks))
+	for i, pick := range picks {
+		composed[i] = rows[pick]
+	}
+	return composed
+}
+
+// Word returns row i of a vector whose type IsWord, whatever its width.
+func (v *Vector) Word(i int) int64 {
+	if v.Wide {
+		return int64(v.Decimal(i).Lo)
+	}
+	return v.Int(i)
+}
+
+// Words returns the values of a vector whose type IsWord. It uses buf's memory unless they are 64 bits wide already.
+func (v *Vector) Words(buf *[]int64) []int64 {
+	if v.width == 8 {
+		return Values[int64](v)
+	}
+	*buf = Sized(*buf, v.n)
+	words := *buf
+	if v.width == 4 {
+		for i, x := range Values[int32](v) {
+			words[i] = int64(x)
+		}
+		return words
+	}
+	for i := range words {
+		words[i] = v.Word(i)
+	}
+	return words
+}

@@ -1,0 +1,105 @@
+// Package optimizer rewrites an analysed plan into one that the executor can run, and run fast.
+package optimizer
+
+import (
+	"skep/sql/plan"
+)
+
+// Optimize returns a faster plan with the same columns and rows.
+func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
+	o := newOptimizer(env)
+	o.passes = []pass{
+		{"simplify", o.simplifyAll},
+		{"push down", fixedPoint(pushdownRules...)},
+		{"imply filters", fixedPointAfter(implyFilters, pushdownRules...)},
+		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
+		{"prune columns", pruneColumns},
+		{"place semi joins", o.placeSemiJoins},
+		{"order joins", o.orderJoins},
+		{"choose build sides", o.chooseBuildSides},
+		{"prune columns again", pruneColumns},
+	}
+	return o.run(root)
+}
+
+// Lower makes only the rewrites without which the executor could not run the plan.
+func Lower(root plan.Node, env *plan.Env) (plan.Node, error) { return newOptimizer(env).run(root) }
+
+// A pass rewrites a whole plan.
+type pass struct {
+	name  string
+	apply func(plan.Node) plan.Node
+}
+
+type optimizer struct {
+	env       *plan.Env
+	ids       *plan.IDs
+	passes    []pass
+	estimates *estimator
+
+	subqueries map[plan.Node]plan.Node
+	shared     map[*plan.Shared]*plan.Shared
+
+	// err is the first failure. Rules go on after one, and their result is dropped.
+	err error
+}
+
+func newOptimizer(env *plan.Env) *optimizer {
+	o := &optimizer{env: env, ids: env.IDs, subqueries: map[plan.Node]plan.Node{}, shared: map[*plan.Shared]*plan.Shared{}}
+	o.estimates = newEstimator(o.fail)
+	return o
+}
+
+func (o *optimizer) fail(err error) {
+	if o.err == nil {
+		o.err = err
+	}
+}
+
+// call binds a built-in function that a rewrite needs.
+func (o *optimizer) call(name string, args ...*plan.Expr) *plan.Expr {
+	e, err := o.env.Call(name, args...)
+	if err != nil {
+		o.fail(err)
+		return plan.BigInt(0)
+	}
+	return e
+}
+
+func (o *optimizer) run(root plan.Node) (plan.Node, error) {
+	root = o.query(o.inlineShared(root))
+	return root, o.err
+}
+
+// query optimises a plan that reads no outer column: the statement's, a subquery's or a shared one.
+func (o *optimizer) query(root plan.Node) plan.Node {
+	output := root.Output()
+	root = plan.Transform(o.unnest(root), o.innerQueries)
+	o.validate(root, "unnest")
+	for _, p := range o.passes {
+		if o.err != nil {
+			return root
+		}
+		if next := p.apply(root); next != root {
+			root = next
+			o.validate(root, p.name)
+		}
+	}
+	return exactly(root, output)
+}
+
+// innerQueries optimises, once each, the queries that n uses and that run on their own.
+func (o *optimizer) innerQueries(n plan.Node) plan.Node {
+	if read, ok := n.(*plan.Read); ok {
+		if o.shared[read.From] == nil {
+			o.shared[read.From] = &plan.Shared{Name: read.From.Name, Plan: o.query(read.From.Plan)}
+		}
+		return &plan.Read{From: o.shared[read.From], Cols: read.Cols, Ordinals: read.Ordinals}
+	}
+	return plan.MapSubqueries(n, func(sub plan.Node) plan.Node {
+		if o.subqueries[sub] == nil {
+			o.subqueries[sub] = o.query(sub)
+		}
+		return o.subqueries[sub]
+	})
+}

@@ -1,0 +1,91 @@
+package optimizer
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"skep/sql/plan"
+)
+
+// maxCopiedNodes keeps a chain of CTEs, each read twice by the next, from doubling the plan at every link.
+const maxCopiedNodes = 32
+
+// inlineShared replaces a Read by its query, where that lets filters into it at no great cost.
+func (o *optimizer) inlineShared(root plan.Node) plan.Node {
+	readers := map[*plan.Shared]int{}
+	var count func(plan.Node)
+	count = func(n plan.Node) {
+		if read, ok := n.(*plan.Read); ok {
+			if readers[read.From]++; readers[read.From] == 1 {
+				plan.Visit(read.From.Plan, count)
+			}
+		}
+	}
+	plan.Visit(root, count)
+	if len(readers) == 0 {
+		return root
+	}
+
+	rewritten := map[*plan.Shared]*plan.Shared{}
+	var inline func(plan.Node) plan.Node
+	inline = func(root plan.Node) plan.Node {
+		return plan.Transform(root, func(n plan.Node) plan.Node {
+			read, ok := n.(*plan.Read)
+			if !ok {
+				return plan.MapSubqueries(n, inline)
+			}
+			if rewritten[read.From] == nil {
+				rewritten[read.From] = &plan.Shared{Name: read.From.Name, Plan: inline(read.From.Plan)}
+			}
+			from := rewritten[read.From]
+			switch {
+			case readers[read.From] == 1:
+				return asRead(from.Plan, read)
+			case worthKeeping(from.Plan):
+				return &plan.Read{From: from, Cols: read.Cols, Ordinals: read.Ordinals}
+			}
+			return asRead(plan.Copy(from.Plan, o.ids), read)
+		})
+	}
+	return inline(root)
+}
+
+// asRead gives a query's columns the ids that its reader has for them.
+func asRead(query plan.Node, read *plan.Read) plan.Node {
+	output, items := query.Output(), make([]plan.Item, len(read.Cols))
+	for i, col := range read.Cols {
+		items[i] = plan.Item{Col: col, Expr: output[read.Ordinals[i]].Ref()}
+	}
+	return &plan.Project{Input: query, Items: items}
+}
+
+// worthKeeping reports whether a query that is read more than once should run once, into memory.
+func worthKeeping(query plan.Node) bool {
+	nodes, condenses, open := 0, false, map[*plan.Recursion]int{}
+	plan.Visit(query, func(n plan.Node) {
+		nodes++
+		switch n := n.(type) {
+		case *plan.Aggregate, *plan.Window, *plan.SetOp:
+			condenses = true
+		case *plan.Recursive:
+			open[n.Of] = -1
+		case *plan.Previous:
+			open[n.Of] = cmp.Or(open[n.Of], 1)
+		}
+	})
+	if slices.Contains(slices.Collect(maps.Values(open)), 1) {
+		return false // it is another query at each level of a recursion
+	}
+	return condenses || nodes > maxCopiedNodes || !repeatable(query)
+}
+
+// repeatable reports whether two runs of a query give the same rows.
+func repeatable(query plan.Node) bool {
+	same := true
+	plan.Visit(query, func(n plan.Node) {
+		_, limited := n.(*plan.Limit)
+		same = same && !limited && !slices.ContainsFunc(plan.Exprs(n), (*plan.Expr).Volatile)
+	})
+	return same
+}

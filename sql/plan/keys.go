@@ -1,0 +1,60 @@
+package plan
+
+// JoinKey is an equality between an expression over a join's left input and one over its right.
+type JoinKey struct {
+	Left, Right *Expr
+	NullSafe    bool
+}
+
+// SplitKeys divides a condition into equalities between the two sets of columns and the remaining terms.
+func SplitKeys(cond *Expr, left, right ColSet) (keys []JoinKey, rest []*Expr) {
+	only := func(side ColSet, e *Expr) bool { return side.Covers(e) && side.Touches(e) }
+	for _, term := range Conjuncts(cond) {
+		if (term.Op == OpEq || term.Op == OpSame) && !term.Volatile() {
+			a, b := term.Args[0], term.Args[1]
+			if only(right, a) {
+				a, b = b, a
+			}
+			if only(left, a) && only(right, b) {
+				keys = append(keys, JoinKey{Left: a, Right: b, NullSafe: term.Op == OpSame})
+				continue
+			}
+		}
+		rest = append(rest, term)
+	}
+	return keys, rest
+}
+
+// Keys divides the join's condition into what a hash table can answer and the rest.
+func (n *Join) Keys() (keys []JoinKey, rest []*Expr) {
+	return SplitKeys(n.Cond, SetOf(n.Left.Output()), SetOf(n.Right.Output()))
+}
+
+// Preserves reports whether the join gives rows of that side which have no match.
+func (k JoinKind) Preserves(side Side) bool {
+	if side == LeftSide {
+		return k != InnerJoin && k != RightJoin && k != SemiJoin
+	}
+	return k == RightJoin || k == FullJoin
+}
+
+// Pads reports whether the join may give NULLs in place of that side's columns.
+func (k JoinKind) Pads(side Side) bool {
+	if side == LeftSide {
+		return k == RightJoin || k == FullJoin
+	}
+	return k == LeftJoin || k == FullJoin || k == SingleJoin
+}
+
+// Ordered reports whether n promises the order of its rows.
+func Ordered(n Node) bool {
+	switch n := n.(type) {
+	case *Sort:
+		return true
+	case *Project, *Filter, *Limit:
+		return Ordered(Inputs(n)[0])
+	case *Read:
+		return Ordered(n.From.Plan)
+	}
+	return false
+}
