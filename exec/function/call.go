@@ -290,3 +290,11 @@ func Rewrite(n int, formula Binder) Binder {
 func Try(e *plan.Expr) *plan.Expr {
 	return &plan.Expr{Op: plan.OpTry, Type: e.Type, Args: []*plan.Expr{e}}
 }
+
+// Describe names the call in an error.
+func (c *Call) Describe() string {
+	if c.Label != nil {
+		return c.Label()
+	}
+	return plan.PrettyCall(c.Name, c.Args...)
+}

@@ -1,0 +1,225 @@
+package aggregate
+
+import (
+	fn "skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/decimal"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// extreme keeps the value that compares with all others as sign says.
+func extreme(sign int) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		c.Arity(1, 1)
+		t := c.Type(0)
+		c.Ordered(t)
+		return c.Expr(t, fn.Total, fn.Aggregate(func() fn.Accumulator {
+			switch {
+			case t.IsCounted() || t.Kind == types.KindBoolean || t.Kind == types.KindDecimal && t.Precision <= 18:
+				return &integerExtreme{flip: int64(min(sign, 0))}
+			case t.IsFloating():
+				return &floatExtreme{sign: sign}
+			}
+			return newChooser(c, true, func(row, kept vector.Cell) bool { return sign*vector.Compare(row, kept) > 0 })
+		}))
+	}
+}
+
+// integerExtreme finds maxima. For minima it flips all bits, which reverses the order.
+type integerExtreme struct {
+	perGroup[maybe[int64]]
+	flip int64
+}
+
+func raiseTo(s *maybe[int64], x int64) {
+	if x > s.value || !s.seen {
+		s.value, s.seen = x, true
+	}
+}
+
+func raiseAll[T vector.Integer](a *integerExtreme, groups []int32, v *vector.Vector) {
+	xs, nulls, states, flip := vector.Values[T](v)[:len(groups)], v.Nulls, a.states, a.flip
+	for i, g := range groups {
+		if !nulls.Has(i) {
+			raiseTo(&states[g], int64(xs[i])^flip)
+		}
+	}
+}
+
+func (a *integerExtreme) Update(groups []int32, args []*vector.Vector) error {
+	switch v := args[0]; v.Width() {
+	case 1:
+		raiseAll[int8](a, groups, v)
+	case 2:
+		raiseAll[int16](a, groups, v)
+	case 4:
+		raiseAll[int32](a, groups, v)
+	case 8:
+		raiseAll[int64](a, groups, v)
+	default:
+		for i, x := range vector.Values[decimal.Int128](v)[:len(groups)] {
+			if !v.IsNull(i) {
+				raiseTo(&a.states[groups[i]], int64(x.Lo)^a.flip)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *integerExtreme) Merge(other fn.Accumulator, from, to []int32) error {
+	states := other.(*integerExtreme).states
+	for i, g := range to {
+		if s := states[from[i]]; s.seen {
+			raiseTo(&a.states[g], s.value)
+		}
+	}
+	return nil
+}
+
+func (a *integerExtreme) Result(lo, hi int, out *vector.Vector) error {
+	for _, s := range a.states[lo:hi] {
+		switch {
+		case !s.seen:
+			out.AppendNull()
+		case out.Wide:
+			out.AppendDecimal(decimal.FromInt64(s.value ^ a.flip))
+		default:
+			out.AppendInt(s.value ^ a.flip)
+		}
+	}
+	return nil
+}
+
+type floatExtreme struct {
+	perGroup[maybe[float64]]
+	sign int
+}
+
+func (a *floatExtreme) offer(g int32, x float64) {
+	if s := &a.states[g]; !s.seen || a.sign*types.CompareFloats(x, s.value) > 0 {
+		s.value, s.seen = x, true
+	}
+}
+
+func (a *floatExtreme) Update(groups []int32, args []*vector.Vector) error {
+	for i, g := range groups {
+		if !args[0].IsNull(i) {
+			a.offer(g, args[0].Float(i))
+		}
+	}
+	return nil
+}
+
+func (a *floatExtreme) Merge(other fn.Accumulator, from, to []int32) error {
+	states := other.(*floatExtreme).states
+	for i, g := range to {
+		if s := states[from[i]]; s.seen {
+			a.offer(g, s.value)
+		}
+	}
+	return nil
+}
+
+func (a *floatExtreme) Result(lo, hi int, out *vector.Vector) error {
+	for _, s := range a.states[lo:hi] {
+		if !s.seen {
+			out.Nulls.Add(out.Len())
+		}
+		out.AppendFloat(s.value)
+	}
+	return nil
+}
+
+func extremeBy(sign int) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		c.Arity(2, 2)
+		c.Ordered(c.Type(1))
+		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
+			return newChooser(c, true, func(row, kept vector.Cell) bool { return sign*vector.Compare(row, kept) >= 0 })
+		}))
+	}
+}
+
+// positional is first or last.
+func positional(last bool) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		if c.Arity(1, 2); len(c.Args) == 2 {
+			c.Require(1, coerce.Type(types.Boolean))
+			c.Agg.IgnoreNulls = c.Const(1).Bool() || c.Agg.IgnoreNulls
+			c.Args = c.Args[:1]
+		}
+		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
+			return newChooser(c, c.Agg.IgnoreNulls, func(_, _ vector.Cell) bool { return last })
+		}))
+	}
+}
+
+// chooser keeps one row of any types for each group. Its last argument decides which, and its first is the result.
+type chooser struct {
+	perGroup[int32] // a row of kept, counted from 1
+	kept            *vector.Batch
+	skipNulls       bool
+	replaces        func(row, kept vector.Cell) bool
+}
+
+func newChooser(c *fn.Call, skipNulls bool, replaces func(row, kept vector.Cell) bool) *chooser {
+	return &chooser{kept: vector.NewBatch(coerce.TypesOf(c.Args)), skipNulls: skipNulls, replaces: replaces}
+}
+
+func (a *chooser) offer(g int32, cols []*vector.Vector, row int) {
+	key := len(cols) - 1
+	if a.skipNulls && cols[key].IsNull(row) || a.states[g] != 0 && !a.replaces(cols[key].Cell(row), a.kept.Cols[key].Cell(int(a.states[g]-1))) {
+		return
+	}
+	a.kept.AppendRange(&vector.Batch{Cols: cols}, row, row+1)
+	a.states[g] = int32(a.kept.N)
+}
+
+// compact drops the rows that were replaced, once they are most.
+func (a *chooser) compact() {
+	if a.kept.N < 2*len(a.states)+vector.Size {
+		return
+	}
+	old := a.kept.Clone()
+	a.kept.Reset()
+	for g, row := range a.states {
+		if row != 0 {
+			a.kept.AppendRange(old, int(row-1), int(row))
+			a.states[g] = int32(a.kept.N)
+		}
+	}
+}
+
+func (a *chooser) Update(groups []int32, args []*vector.Vector) error {
+	for i, g := range groups {
+		a.offer(g, args[:len(a.kept.Cols)], i)
+	}
+	a.compact()
+	return nil
+}
+
+func (a *chooser) Merge(other fn.Accumulator, from, to []int32) error {
+	o := other.(*chooser)
+	for i, g := range to {
+		if row := o.states[from[i]]; row != 0 {
+			a.offer(g, o.kept.Cols, int(row-1))
+		}
+	}
+	a.compact()
+	return nil
+}
+
+func (a *chooser) Result(lo, hi int, out *vector.Vector) error {
+	for _, row := range a.states[lo:hi] {
+		if row == 0 {
+			out.AppendNull()
+		} else {
+			out.AppendCell(a.kept.Cols[0].Cell(int(row - 1)))
+		}
+	}
+	return nil
+}
+
+func (a *chooser) Bytes() int64 { return a.perGroup.Bytes() + a.kept.Bytes() }

@@ -1,0 +1,211 @@
+package aggregate
+
+import (
+	"math"
+
+	fn "skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/decimal"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+func summand(c *fn.Call) *types.Type {
+	c.Want(coerce.OneOf(coerce.Numeric, coerce.AnyYearMonth, coerce.AnyDayTime))
+	return c.Type(0)
+}
+
+func sum(c *fn.Call) *plan.Expr {
+	t := summand(c)
+	switch {
+	case t.IsFloating():
+		c.Args[0] = c.To(c.Args[0], types.Double)
+		return c.Expr(types.Double, fn.Total, fn.Aggregate(func() fn.Accumulator { return &floatSum{} }))
+	case t.IsIntegral():
+		t = types.BigInt
+	case t.Kind == types.KindDecimal:
+		t = coerce.Bounded(t.Precision+10, t.Scale)
+	}
+	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator { return &exactSum{call: c} }))
+}
+
+// total is a sum in 128 bits, so that only the final value can overflow, in whatever order rows come.
+type total struct {
+	sum   decimal.Int128
+	wraps int32 // how often it has passed 128 bits, upward less downward
+	seen  bool
+}
+
+func (t *total) add(x decimal.Int128) {
+	sum := t.sum.Add(x)
+	if (sum.Hi^t.sum.Hi)&(sum.Hi^x.Hi) < 0 {
+		t.wraps += int32(x.Sign())
+	}
+	t.sum, t.seen = sum, true
+}
+
+type exactSum struct {
+	perGroup[total]
+	call *fn.Call
+}
+
+func (a *exactSum) Update(groups []int32, args []*vector.Vector) error {
+	switch v := args[0]; v.Width() {
+	case 1:
+		addIntegers[int8](a.states, groups, v)
+	case 2:
+		addIntegers[int16](a.states, groups, v)
+	case 4:
+		addIntegers[int32](a.states, groups, v)
+	case 8:
+		addIntegers[int64](a.states, groups, v)
+	default:
+		for i, x := range vector.Values[decimal.Int128](v)[:len(groups)] {
+			if !v.IsNull(i) {
+				a.states[groups[i]].add(x)
+			}
+		}
+	}
+	return nil
+}
+
+func addIntegers[T vector.Integer](totals []total, groups []int32, v *vector.Vector) {
+	xs := vector.Values[T](v)[:len(groups)]
+	switch {
+	case v.HasNulls():
+		for i, g := range groups {
+			if !v.Nulls.Has(i) {
+				t := &totals[g]
+				t.sum, t.seen = t.sum.Add(decimal.FromInt64(int64(xs[i]))), true
+			}
+		}
+	case len(totals) == 1 && len(xs) > 0:
+		var sum decimal.Int128
+		for _, x := range xs {
+			sum = sum.Add(decimal.FromInt64(int64(x)))
+		}
+		totals[0].add(sum)
+	default:
+		for i, g := range groups {
+			t := &totals[g]
+			t.sum, t.seen = t.sum.Add(decimal.FromInt64(int64(xs[i]))), true
+		}
+	}
+}
+
+func (a *exactSum) Merge(other fn.Accumulator, from, to []int32) error {
+	totals := other.(*exactSum).states
+	for i, g := range to {
+		if t := &totals[from[i]]; t.seen {
+			a.states[g].add(t.sum)
+			a.states[g].wraps += t.wraps
+		}
+	}
+	return nil
+}
+
+func (a *exactSum) Result(lo, hi int, out *vector.Vector) error {
+	c, t := a.call, out.Type
+	for _, s := range a.states[lo:hi] {
+		x := int64(s.sum.Lo)
+		switch isDecimal := t.Kind == types.KindDecimal; {
+		case !s.seen:
+			out.AppendNull()
+		case isDecimal && s.wraps == 0 && s.sum.Fits(t.Precision):
+			out.AppendDecimal(s.sum)
+		case !isDecimal && s.sum.IsInt64() && (out.Width() == 8 || x == int64(int32(x))):
+			out.AppendInt(x)
+		case c.NullOnError || isDecimal && !c.Env.ANSI:
+			out.AppendNull()
+		case isDecimal:
+			return fn.OutOfRange(c.Describe(), t)
+		case t.IsANSIInterval():
+			return sqlerr.IntervalArithmeticOverflow.Sub("WITH_SUGGESTION").Errorf("%s overflows %s. Use try_sum to get NULL.", c.Describe(), t)
+		case c.Env.ANSI:
+			return fn.Overflow(c.Describe())
+		default:
+			out.AppendInt(x)
+		}
+	}
+	return nil
+}
+
+type floatSum struct{ perGroup[maybe[float64]] }
+
+func (a *floatSum) Update(groups []int32, args []*vector.Vector) error {
+	xs, nulls, sums := vector.Values[float64](args[0])[:len(groups)], args[0].Nulls, a.states
+	if len(sums) == 1 && len(nulls) == 0 && len(xs) > 0 {
+		sum := sums[0].value
+		for _, x := range xs {
+			sum += x
+		}
+		sums[0] = maybe[float64]{sum, true}
+		return nil
+	}
+	for i, g := range groups {
+		if !nulls.Has(i) {
+			s := &sums[g]
+			s.value, s.seen = s.value+xs[i], true
+		}
+	}
+	return nil
+}
+
+func (a *floatSum) Merge(other fn.Accumulator, from, to []int32) error {
+	sums := other.(*floatSum).states
+	for i, g := range to {
+		s, o := &a.states[g], sums[from[i]]
+		s.value, s.seen = s.value+o.value, s.seen || o.seen
+	}
+	return nil
+}
+
+func (a *floatSum) Result(lo, hi int, out *vector.Vector) error {
+	for _, s := range a.states[lo:hi] {
+		if !s.seen {
+			out.Nulls.Add(out.Len())
+		}
+		vector.Append(out, s.value)
+	}
+	return nil
+}
+
+// average is a formula over sum and count, so that a query shares them. The sum is NULL whenever the count is 0.
+func average(c *fn.Call) *plan.Expr {
+	t, x, summing := summand(c), c.Args[0], "sum"
+	if c.NullOnError {
+		summing = "try_sum"
+	}
+	summed := x
+	if t.Kind == types.KindBigInt { // its sum could overflow, and an average must not
+		summed = c.To(x, coerce.DecimalFor(t))
+	}
+	total, n := c.Call(summing, summed), c.Call("count", x)
+	switch {
+	case t.Kind == types.KindDecimal:
+		return c.Step(c.Name+" of decimals", fn.Lenient(decimalMean(t)), total, n)
+	case t.IsANSIInterval():
+		return c.Call("/", total, n)
+	}
+	return c.Step("mean", fn.Map2(func(total float64, n int64) float64 { return total / float64(n) }), total, n)
+}
+
+func decimalMean(of *types.Type) fn.Binder {
+	t := coerce.Bounded(of.Precision+4, of.Scale+4)
+	return func(c *fn.Call) *plan.Expr {
+		return c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
+			total, n := args[0].Decimal(), args[1].Int()
+			mean, ok := decimal.Divide(total, of.Scale, decimal.FromInt64(n), 0, t.Scale, decimal.HalfUp)
+			if t.Precision <= 15 && n%32 == 0 { // Spark divides these as doubles, which shows only at an exact half
+				mean, ok = decimal.FromFloat(decimal.Float(total, 0, 64)/float64(n)/math.Pow10(of.Scale), t.Scale)
+			}
+			if !ok || !mean.Fits(t.Precision) {
+				return fn.OutOfRange("The average", t)
+			}
+			out.AppendDecimal(mean)
+			return nil
+		})
+	}
+}

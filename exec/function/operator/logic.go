@@ -1,0 +1,137 @@
+package operator
+
+import (
+	"slices"
+
+	fn "skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+func differentTypes(c *fn.Call) {
+	c.Mismatch("BINARY_OP_DIFF_TYPES", "%s is %s and %s is %s; cast one of them", plan.Pretty(c.Args[0]), c.Type(0), plan.Pretty(c.Args[1]), c.Type(1))
+}
+
+func compare(op plan.Op) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		c.Arity(2, 2)
+		t := coerce.Comparison(c.Args[0], c.Args[1], op == plan.OpEq || op == plan.OpNe || op == plan.OpSame, c.Env)
+		if t == nil {
+			differentTypes(c)
+		}
+		c.Ordered(t)
+		return plan.Predicate(op, coerce.All(c.Args, t, c.Env)...)
+	}
+}
+
+func connect(op plan.Op) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		c.Arity(2, fn.Many)
+		for i, arg := range c.Args {
+			switch {
+			case c.Is(i, types.KindBoolean, types.KindVoid) || c.Env.ANSI && c.Is(i, types.KindString):
+			case c.Type(0).Equal(c.Type(1)):
+				c.Mismatch("BINARY_OP_WRONG_TYPE", "%s is %s, not BOOLEAN", plan.Pretty(arg), arg.Type)
+			default:
+				differentTypes(c)
+			}
+		}
+		return plan.Predicate(op, coerce.All(c.Args, types.Boolean, c.Env)...)
+	}
+}
+
+func not(c *fn.Call) *plan.Expr {
+	c.Takes(types.Boolean)
+	return plan.Predicate(plan.OpNot, c.Args...)
+}
+
+func nullTest(op plan.Op) fn.Binder {
+	return fn.Rewrite(1, func(c *fn.Call) *plan.Expr { return plan.Predicate(op, c.Args...) })
+}
+
+func in(c *fn.Call) *plan.Expr {
+	c.Arity(1, fn.Many)
+	t := c.Type(0)
+	if slices.ContainsFunc(c.Args, func(e *plan.Expr) bool { return !coerce.SameShape(e.Type, t) }) {
+		t = c.Unify(c.Args)
+	}
+	c.Ordered(t)
+	return plan.Predicate(plan.OpIn, coerce.All(c.Args, t, c.Env)...)
+}
+
+func between(c *fn.Call) *plan.Expr {
+	return plan.Predicate(plan.OpAnd, c.Call(">=", c.Args[0], c.Args[1]), c.Call("<=", c.Args[0], c.Args[2]))
+}
+
+func when(c *fn.Call) *plan.Expr {
+	c.Arity(2, fn.Many)
+	written := slices.Clone(c.Args)
+	c.Label = func() string { return plan.PrettyCase(written) }
+	if len(c.Args)%2 == 0 {
+		c.Args = append(c.Args, plan.Null(types.Void))
+	}
+	last := len(c.Args) - 1
+	results := []*plan.Expr{}
+	for i := 0; i < last; i += 2 {
+		c.Require(i, coerce.Type(types.Boolean))
+		results = append(results, c.Args[i+1])
+	}
+	t := c.Unify(append(results, c.Args[last]))
+	for i := 1; i < last; i += 2 {
+		c.Args[i] = c.To(c.Args[i], t)
+	}
+	c.Args[last] = c.To(c.Args[last], t)
+	return &plan.Expr{Op: plan.OpCase, Type: t, Args: c.Args}
+}
+
+func ifElse(c *fn.Call) *plan.Expr {
+	c.Arity(3, 3)
+	e := when(c)
+	c.Labelf("(IF(%s, %s, %s))", c.Args...)
+	return e
+}
+
+func coalesce(c *fn.Call) *plan.Expr {
+	c.Arity(1, fn.Many)
+	c.Unify(c.Args)
+	return plan.Coalesce(c.Args...)
+}
+
+func nvl2(c *fn.Call) *plan.Expr {
+	return c.Call("if", plan.Predicate(plan.OpIsNotNull, c.Args[0]), c.Args[1], c.Args[2])
+}
+
+func nullIf(c *fn.Call) *plan.Expr {
+	return plan.If(c.Call("=", c.Args...), plan.Null(c.Type(0)), c.Args[0])
+}
+
+func nullIfZero(c *fn.Call) *plan.Expr { return c.Call("nullif", c.Args[0], plan.Int(0)) }
+
+func zeroIfNull(c *fn.Call) *plan.Expr { return c.Call("coalesce", c.Args[0], plan.Int(0)) }
+
+// extreme picks the value that compares with the others as sign says, and skips NULLs.
+func extreme(sign int) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		c.Arity(2, fn.Many)
+		t := types.Void
+		for _, arg := range c.Args {
+			if t = coerce.WiderWithoutStrings(t, arg.Type, c.Env); t == nil {
+				c.Mismatch("DATA_DIFF_TYPES", "its values have no type in common: %v", coerce.TypesOf(c.Args))
+			}
+		}
+		c.Ordered(t)
+		c.Args = coerce.All(c.Args, t, c.Env)
+		return c.Rows(t, fn.Total, func(out *vector.Vector, args []vector.Cell) error {
+			best := args[0]
+			for _, arg := range args[1:] {
+				if best.IsNull() || !arg.IsNull() && sign*vector.Compare(arg, best) > 0 {
+					best = arg
+				}
+			}
+			out.AppendCell(best)
+			return nil
+		})
+	}
+}
