@@ -75,7 +75,7 @@ func (t *FileTable) partitionStats(k int, typ *types.Type, rows float64) (stats 
 
 // Scan leaves out the files whose partition values are outside the request's bounds.
 func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
-	inner := &Request{BatchRows: req.BatchRows}
+	inner := &Request{BatchRows: req.BatchRows, Workers: req.Workers}
 	s := &partitionedScan{files: slices.Clone(t.files)}
 	for _, b := range req.Bounds {
 		if b.Column < t.data {

@@ -211,3 +211,10 @@ func (v *Vector) Bytes() int64 {
 	}
 	return size
 }
+
+// ResizeStrings gives an empty string vector n rows, and returns their bytes and the end of each for the caller
+// to set. If fewer bytes are used, Truncate(n) must follow.
+func (v *Vector) ResizeStrings(n, bytes int) (data []byte, ends []int) {
+	v.n, v.Data, v.Offsets = n, Sized(v.Data, bytes), Sized(v.Offsets, n+1)
+	return v.Data, v.Offsets[1:]
+}

@@ -12,6 +12,7 @@ var (
 	CannotLoadFunctionClass                                    = Class{"CANNOT_LOAD_FUNCTION_CLASS", "46103"}
 	CannotMergeIncompatibleDataType                            = Class{"CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", "42825"}
 	CannotMergeSchemas                                         = Class{"CANNOT_MERGE_SCHEMAS", "42KD9"}
+	CodecNotAvailable                                          = Class{"CODEC_NOT_AVAILABLE", "56038"}
 	CannotModifyConfig                                         = Class{"CANNOT_MODIFY_CONFIG", "46110"}
 	CannotModifyStaticConfig                                   = Class{"CANNOT_MODIFY_STATIC_CONFIG", "46110"}
 	CannotParseTimestamp                                       = Class{"CANNOT_PARSE_TIMESTAMP", "22007"}

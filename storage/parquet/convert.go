@@ -1,0 +1,219 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go/format"
+
+	"skep/exec/vector"
+	"skep/sql/decimal"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// conversion appends a leaf's decoded values to a vector of the type that the query reads them as.
+// It is nil where the two are laid out alike.
+type conversion func(raw, out *vector.Vector) error
+
+// mismatchError says that a file's column cannot be read as the table's.
+type mismatchError struct {
+	column, stored string
+	wanted         *types.Type
+}
+
+func (e *mismatchError) Error() string {
+	return fmt.Sprintf("its column %s is %s, which cannot be read as %s", e.column, e.stored, e.wanted)
+}
+
+const (
+	microsPerDay   = 24 * int64(time.Hour/time.Microsecond)
+	julianEpochDay = 2440588
+	// Before these, Spark's legacy calendar and time zones differ from today's.
+	firstGregorianDay = -141427
+	year1900Micros    = -2208988800 * 1e6
+)
+
+// conversionTo allows what Spark's reader does: the same type, or a wider one.
+func (l *leaf) conversionTo(to *types.Type) (conversion, error) {
+	from, raw := l.natural, rawTypes[l.physical]
+	switch {
+	case from == nil:
+	case l.legacyCalendar && from.IsDatetime() && to.IsDatetime():
+		return l.modernOnly(to)
+	case from.Kind == types.KindDecimal || from.IsIntegral() && to.Kind == types.KindDecimal:
+		if to.Kind == types.KindDecimal && to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale {
+			return l.toDecimal(to), nil
+		}
+	case from.IsIntegral():
+		return l.fromInteger(to)
+	case from.Kind == types.KindDate && to.Kind == types.KindTimestampNTZ:
+		return mapWords(func(days int64) int64 { return days * microsPerDay }), nil
+	case from.Kind == types.KindTimestamp || from.Kind == types.KindTimestampNTZ:
+		if to.Kind == types.KindTimestamp || to.Kind == types.KindTimestampNTZ {
+			return l.toMicros(), nil
+		}
+	case from.IsFloating() && to.IsFloating() && to.Kind >= from.Kind && to != raw:
+		return toFloat, nil
+	case from.Kind == types.KindString && l.physical == format.FixedLenByteArray && l.length == 16 && to.Kind == types.KindString:
+		return uuidText, nil
+	case from.Kind == to.Kind, raw == types.Binary && !from.IsFloating() && (to.Kind == types.KindString || to.Kind == types.KindBinary):
+		return nil, nil
+	}
+	return nil, &mismatchError{l.name, l.String(), to}
+}
+
+func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
+	raw := rawTypes[l.physical]
+	switch {
+	case to.Kind == types.KindDouble && l.physical == format.Int32 && !l.unsigned:
+		return toFloat, nil
+	case !to.IsCounted() || to.IsDatetime() && to.Kind != types.KindDate:
+	case l.unsigned && l.natural.Kind <= to.Kind && to.IsIntegral():
+		return mapWords(func(x int64) int64 { return int64(uint32(x)) }), nil
+	case !l.unsigned && vector.New(to).Width() == vector.New(raw).Width():
+		return nil, nil
+	case l.physical == format.Int32 && to.IsIntegral() && l.natural.Kind <= to.Kind:
+		return mapWords(func(x int64) int64 { return x }), nil
+	}
+	return nil, &mismatchError{l.name, l.String(), to}
+}
+
+func mapWords(f func(int64) int64) conversion {
+	return func(raw, out *vector.Vector) error {
+		for i := range raw.Len() {
+			out.AppendInt(f(raw.Int(i)))
+		}
+		return nil
+	}
+}
+
+func toFloat(raw, out *vector.Vector) error {
+	for i := range raw.Len() {
+		switch raw.Type.Kind {
+		case types.KindBinary:
+			out.AppendFloat(halfFloat(binary.LittleEndian.Uint16(vector.Bytes(raw.Str(i)))))
+		case types.KindInt:
+			out.AppendFloat(float64(raw.Int(i)))
+		default:
+			out.AppendFloat(raw.Float(i))
+		}
+	}
+	return nil
+}
+
+func halfFloat(bits uint16) float64 {
+	exponent, fraction := int(bits>>10&31), float64(bits&1023)
+	magnitude := math.Ldexp(1024+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		magnitude = math.Ldexp(fraction, -24)
+	case exponent == 31 && fraction == 0:
+		magnitude = math.Inf(1)
+	case exponent == 31:
+		return math.NaN()
+	}
+	return math.Copysign(magnitude, float64(int16(bits)))
+}
+
+func uuidText(raw, out *vector.Vector) error {
+	for i := range raw.Len() {
+		out.AppendStr(uuid.UUID(vector.Bytes(raw.Str(i))).String())
+	}
+	return nil
+}
+
+func (l *leaf) toMicros() conversion {
+	switch {
+	case l.physical == format.Int96:
+		return func(raw, out *vector.Vector) error {
+			for i := range raw.Len() {
+				b := vector.Bytes(raw.Str(i))
+				day, nanos := int64(int32(binary.LittleEndian.Uint32(b[8:]))), int64(binary.LittleEndian.Uint64(b))
+				vector.Append(out, (day-julianEpochDay)*microsPerDay+nanos/1000)
+			}
+			return nil
+		}
+	case l.unit == time.Millisecond:
+		return mapWords(func(millis int64) int64 { return millis * 1000 })
+	case l.unit == time.Nanosecond:
+		return mapWords(func(nanos int64) int64 { return time.Unix(0, nanos).UnixMicro() })
+	}
+	return nil
+}
+
+// modernOnly reads a file in Spark's legacy calendar as long as its values mean the same in today's.
+func (l *leaf) modernOnly(to *types.Type) (conversion, error) {
+	modern := *l
+	modern.legacyCalendar = false
+	convert, err := modern.conversionTo(to)
+	if convert == nil {
+		convert = mapWords(func(x int64) int64 { return x })
+	}
+	first := int64(year1900Micros)
+	if to.Kind == types.KindDate {
+		first = firstGregorianDay
+	}
+	return func(raw, out *vector.Vector) error {
+		err := convert(raw, out)
+		for i := 0; err == nil && i < out.Len(); i++ {
+			if out.Int(i) < first {
+				err = sqlerr.Unsupported("ancient dates and timestamps in Spark's legacy calendar, as in the Parquet column %s", l.name)
+			}
+		}
+		return err
+	}, err
+}
+
+func (l *leaf) toDecimal(to *types.Type) conversion {
+	scale := l.natural.Scale
+	if l.natural.Kind == types.KindDecimal && scale == to.Scale && !l.unsigned {
+		switch l.physical {
+		case format.Int64:
+			return nil
+		case format.Int32:
+			return func(raw, out *vector.Vector) error {
+				wide := vector.Resize[int64](out, raw.Len())
+				for i, x := range vector.Values[int32](raw) {
+					wide[i] = int64(x)
+				}
+				return nil
+			}
+		}
+	}
+	return func(raw, out *vector.Vector) error {
+		for i := range raw.Len() {
+			d, ok := l.unscaled(raw, i), true
+			if scale != to.Scale {
+				d, ok = decimal.Rescale(d, scale, to.Scale, decimal.HalfUp)
+			}
+			if !ok || !d.Fits(to.Precision) {
+				return fmt.Errorf("its column %s holds a value that does not fit %s", l.name, to)
+			}
+			out.AppendDecimal(d)
+		}
+		return nil
+	}
+}
+
+func (l *leaf) unscaled(raw *vector.Vector, i int) (d decimal.Int128) {
+	switch {
+	case l.unsigned && l.physical == format.Int32:
+		return decimal.Int128{Lo: uint64(uint32(raw.Int(i)))}
+	case l.unsigned:
+		return decimal.Int128{Lo: uint64(raw.Int(i))}
+	case raw.Width() > 0:
+		return decimal.FromInt64(raw.Int(i))
+	}
+	bigEndian := raw.Str(i)
+	if bigEndian != "" && bigEndian[0] >= 0x80 {
+		d = decimal.FromInt64(-1)
+	}
+	for k := range len(bigEndian) {
+		d = decimal.Int128{Hi: d.Hi<<8 | int64(d.Lo>>56), Lo: d.Lo<<8 | uint64(bigEndian[k])}
+	}
+	return d
+}

@@ -1,0 +1,147 @@
+package parquet
+
+import (
+	"errors"
+	"slices"
+
+	"skep/exec/vector"
+)
+
+// flatColumn reads a column that is not nested. It decodes only the pages that hold a wanted row.
+type flatColumn struct {
+	*chunkReader
+	first    int64   // the row of the current page's first entry
+	ordinals []int32 // if the page has NULLs: each entry's place among the values, or a neighbour's
+
+	out     *vector.Vector
+	nulls   vector.Bitmap
+	source  *vector.Vector // of the pending rows
+	pending []int32
+}
+
+func (c *flatColumn) seek(row int64) error {
+	if row < c.first+int64(c.entries) {
+		return nil
+	}
+	if c.source == c.plain {
+		c.flush() // the next page will replace it
+	}
+	for row >= c.first+int64(c.entries) {
+		c.first += int64(c.entries)
+		if err := c.nextPage(); err != nil {
+			return err
+		}
+	}
+	if err := c.loadPage(); err != nil {
+		return err
+	}
+	c.ordinals = vector.Sized(c.ordinals, len(c.defs))
+	ordinal, last, highest := int32(0), int32(c.values-1), c.decoder.leaf.def
+	for i, def := range c.defs {
+		c.ordinals[i] = min(ordinal, last)
+		ordinal += int32(vector.Count(def == highest))
+	}
+	return nil
+}
+
+// read returns the given rows, which count from base.
+func (c *flatColumn) read(base int64, rows []int32) (*vector.Vector, error) {
+	c.out.Reset()
+	c.nulls, c.pending = c.nulls[:0], c.pending[:0]
+	for done := 0; done < len(rows); {
+		if err := c.seek(base + int64(rows[done])); err != nil {
+			return nil, err
+		}
+		shift := int32(base - c.first)
+		inPage, _ := slices.BinarySearch(rows[done:], int32(c.entries)-shift)
+		c.take(rows[done:done+inPage], shift, done)
+		done += inPage
+	}
+	if c.out.Len() > 0 || c.out.Width() > 0 || len(c.pending) == 0 {
+		c.flush()
+	} else {
+		// Strings stay where they are, in the dictionary or the page.
+		var highest uint32
+		for _, code := range c.pending {
+			highest = max(highest, uint32(code))
+		}
+		if int(highest) >= c.source.Len() {
+			return nil, errors.New("a value lies outside its dictionary")
+		}
+		c.out.Take(c.source, c.pending)
+	}
+	c.out.Nulls.Union(c.nulls)
+	return c.out, nil
+}
+
+// take adds rows of the current page. done is how many the result has before them.
+func (c *flatColumn) take(rows []int32, shift int32, done int) {
+	source := c.plain
+	if c.coded {
+		source = c.dict
+	}
+	if source != c.source || c.values == 0 {
+		c.flush()
+		c.source = source
+	}
+	if c.values == 0 {
+		for range rows {
+			c.out.AppendNull()
+		}
+		return
+	}
+	lo, hi := int(rows[0]+shift), int(rows[len(rows)-1]+shift)+1
+	if len(c.defs) == 0 && hi-lo == len(rows) && (c.coded || c.out.Width() > 0) {
+		c.takeRun(lo, hi)
+		return
+	}
+	start := len(c.pending)
+	c.pending = vector.Sized(c.pending, start+len(rows))
+	picked := c.pending[start:][:len(rows)]
+	if len(c.defs) == 0 && c.coded {
+		for i, row := range rows {
+			picked[i] = c.codes[row+shift]
+		}
+		return
+	}
+	for i, row := range rows {
+		picked[i] = row + shift
+	}
+	if len(c.defs) > 0 {
+		c.skipNulls(picked, done)
+	}
+	if c.coded {
+		vector.Compose(picked, c.codes, picked)
+	}
+}
+
+func (c *flatColumn) takeRun(lo, hi int) {
+	switch {
+	case c.out.Width() == 0:
+		c.pending = append(c.pending, c.codes[lo:hi]...)
+	case c.coded:
+		c.flush()
+		c.out.AppendRows(c.dict, c.codes[lo:hi])
+	default:
+		c.flush()
+		c.out.AppendRange(c.plain, lo, hi)
+	}
+}
+
+// skipNulls turns entries into places among the page's values, and notes which are NULL.
+func (c *flatColumn) skipNulls(entries []int32, done int) {
+	highest := c.decoder.leaf.def
+	for i, entry := range entries {
+		if c.defs[entry] != highest {
+			c.nulls.Add(done + i)
+		}
+		entries[i] = c.ordinals[entry]
+	}
+}
+
+func (c *flatColumn) flush() {
+	if len(c.pending) > 0 {
+		c.out.AppendRows(c.source, c.pending)
+		c.pending = c.pending[:0]
+	}
+}

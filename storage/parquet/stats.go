@@ -1,0 +1,185 @@
+package parquet
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"skep/exec/vector"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+// extremes returns a chunk's least and greatest value as type t, or NULLs if they cannot be trusted.
+func (l *leaf) extremes(chunk *format.ColumnMetaData, t *types.Type) (lo, hi types.Value) {
+	stats := &chunk.Statistics
+	least, greatest := stats.MinValue, stats.MaxValue
+	// The older fields compare bytes as signed, which is right only for signed integers.
+	if least == nil && rawTypes[l.physical].IsIntegral() && !l.unsigned {
+		least, greatest = stats.Min, stats.Max
+	}
+	convert, err := l.conversionTo(t)
+	// Writers leave NaN out of a float's range, though Spark puts it above all; INT96 has no defined order.
+	if err != nil || t.IsFloating() || l.physical == format.Int96 {
+		return types.Null, types.Null
+	}
+	d := valueDecoder{leaf: l, convert: convert}
+	return d.statistic(least, t), d.statistic(greatest, t)
+}
+
+func (d *valueDecoder) statistic(plain []byte, t *types.Type) types.Value {
+	if len(plain) == 0 {
+		return types.Null
+	}
+	if d.leaf.physical == format.ByteArray {
+		plain = appendByteArray(make([]byte, 0, 4+len(plain)+padding), vector.String(plain))
+	}
+	v := vector.New(t)
+	if err := d.decode(v, format.Plain, plain, 1); err != nil {
+		return types.Null
+	}
+	return v.Cell(0).Value()
+}
+
+// flatLeaf returns the leaf that holds a table's column, or nil if it is absent, nested or unreadable.
+func (f *footer) flatLeaf(field types.Field, opts Options) *leaf {
+	n, _ := f.root.field(field.Name, opts)
+	if n == nil || n.leaf == nil || n.leaf.natural == nil {
+		return nil
+	}
+	return n.leaf
+}
+
+// excluder returns a function that reports whether no row of a group can be within all bounds.
+func (f *footer) excluder(schema []types.Field, bounds []storage.Bound, opts Options) func(*format.RowGroup) bool {
+	leaves := make([]*leaf, len(bounds))
+	for i, b := range bounds {
+		leaves[i] = f.flatLeaf(schema[b.Column], opts)
+	}
+	return func(group *format.RowGroup) bool {
+		for i, l := range leaves {
+			if l == nil {
+				continue
+			}
+			chunk, t := &group.Columns[l.index].MetaData, schema[bounds[i].Column].Type
+			lo, hi := l.extremes(chunk, t)
+			if l.def > 0 && chunk.Statistics.NullCount == group.NumRows || bounds[i].Excludes(t, lo, hi) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// summary describes a leaf over a whole file, in its natural type.
+type summary struct {
+	types.ColumnStats
+	clustered bool // row groups hold different values, so more rows bring more of them
+}
+
+// maxSampledFiles is the most footers that an estimate reads.
+const maxSampledFiles = 16
+
+// Stats scales what a sample of the files' footers say to the size of all.
+func (f *parquetFormat) Stats(ctx context.Context, files []storage.File, schema []types.Field) (*types.Stats, error) {
+	stats := &types.Stats{Columns: make([]types.ColumnStats, len(schema))}
+	var total, sampled float64
+	for _, file := range files {
+		total += float64(file.Size)
+	}
+	clustered := make([]bool, len(schema))
+	count := min(len(files), maxSampledFiles)
+	for k := range count {
+		file := files[k*(len(files)-1)/max(count-1, 1)]
+		footer, err := loadFooter(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		footer.summarize.Do(func() { footer.summaries = footer.summarizeLeaves(ctx, file) })
+		stats.Rows, sampled = stats.Rows+float64(footer.NumRows), sampled+float64(file.Size)
+		for i, field := range schema {
+			if l := footer.flatLeaf(field, f.Options); l != nil && l.natural.Equal(field.Type) {
+				own := footer.summaries[l.index]
+				clustered[i] = mergeStats(field.Type, &stats.Columns[i], own.ColumnStats) || own.clustered
+			}
+		}
+	}
+	scale := total / sampled
+	stats.Rows *= scale
+	for i := range stats.Columns {
+		if stats.Columns[i].Nulls *= scale; clustered[i] {
+			stats.Columns[i].Distinct *= scale
+		}
+	}
+	return stats, nil
+}
+
+// mergeStats adds part to all, and reports whether their ranges were apart.
+func mergeStats(t *types.Type, all *types.ColumnStats, part types.ColumnStats) (apart bool) {
+	less := func(a, b types.Value) bool {
+		order, _ := types.Compare(t, a, b)
+		return !a.IsNull() && !b.IsNull() && order < 0
+	}
+	apart = !all.Max.IsNull() && !part.Max.IsNull() && (less(all.Min, part.Min) && !less(part.Min, all.Max) || less(part.Max, all.Min))
+	if apart {
+		all.Distinct += part.Distinct
+	} else {
+		all.Distinct = max(all.Distinct, part.Distinct)
+	}
+	if all.Min.IsNull() || less(part.Min, all.Min) {
+		all.Min = part.Min
+	}
+	if all.Max.IsNull() || less(all.Max, part.Max) {
+		all.Max = part.Max
+	}
+	all.Nulls += part.Nulls
+	return apart
+}
+
+func (f *footer) summarizeLeaves(ctx context.Context, file storage.File) []summary {
+	summaries := make([]summary, len(f.leaves))
+	r, err := file.FS.Open(ctx, file.Path)
+	if err != nil || len(f.RowGroups) == 0 {
+		return summaries // the scan will report a file that cannot be read
+	}
+	defer r.Close()
+	var pages pageReader
+	for i, l := range f.leaves {
+		if l.natural == nil || l.rep > 0 {
+			continue
+		}
+		s := &summaries[i]
+		for g := range f.RowGroups {
+			chunk := &f.RowGroups[g].Columns[i].MetaData
+			lo, hi := l.extremes(chunk, l.natural)
+			s.clustered = mergeStats(l.natural, &s.ColumnStats, types.ColumnStats{Min: lo, Max: hi, Nulls: float64(chunk.Statistics.NullCount)})
+		}
+		first := &f.RowGroups[0].Columns[i].MetaData
+		if pages.open(r, file.Size, first); fellBack(first) || pages.advance() != nil {
+			continue
+		}
+		seen, rows := float64(pages.header.DictionaryPageHeader.V.NumValues), float64(first.NumValues)
+		if s.Distinct = seen * float64(f.NumRows) / max(rows, 1); !s.clustered {
+			s.Distinct = min(s.Distinct, population(seen, rows))
+		}
+	}
+	return summaries
+}
+
+// fellBack reports whether a chunk has pages that its dictionary does not cover.
+func fellBack(chunk *format.ColumnMetaData) bool {
+	return slices.ContainsFunc(chunk.EncodingStats, func(s format.PageEncodingStats) bool {
+		return s.PageType != format.DictionaryPage && s.Encoding != format.RLEDictionary && s.Encoding != format.PlainDictionary
+	})
+}
+
+// population estimates how many equally likely values there are, if so many draws showed so many different ones.
+func population(seen, draws float64) float64 {
+	estimate := seen
+	for i := 0; i < 64 && seen > 0; i++ {
+		estimate = seen / -math.Expm1(-draws/estimate)
+	}
+	return estimate
+}
