@@ -5,6 +5,7 @@ import (
 
 	"skep/exec/vector"
 	"skep/sql/coerce"
+	"skep/sql/datetime"
 	"skep/sql/types"
 )
 
@@ -144,4 +145,15 @@ func InheritNulls(out *vector.Vector, args []*vector.Vector) {
 	for _, arg := range args {
 		out.Nulls.Union(arg.Nulls)
 	}
+}
+
+// AsCalendar reads an interval of any of the three kinds.
+func AsCalendar(c vector.Cell) types.CalendarInterval {
+	switch c.Type().Kind {
+	case types.KindYearMonth:
+		return types.CalendarInterval{Months: int32(c.Int())}
+	case types.KindDayTime:
+		return types.CalendarInterval{Days: int32(c.Int() / datetime.Day), Micros: c.Int() % datetime.Day}
+	}
+	return c.Interval()
 }

@@ -123,3 +123,19 @@ func Overflow(what string) error {
 func OutOfRange(what string, t *types.Type) error {
 	return sqlerr.NumericValueOutOfRange.Sub("WITH_SUGGESTION").Errorf("%s does not fit %s. Set spark.sql.ansi.enabled=false to get NULL.", what, t)
 }
+
+// Compiled is Rows for a strict function whose argument at is a pattern to compile.
+func Compiled[T any](c *Call, t *types.Type, at int, compile func(string) (T, error), f func(*vector.Vector, T, []vector.Cell) error) *plan.Expr {
+	e := c.RowsWith(t, Strict, func() RowFunc {
+		var last Last[T]
+		return func(out *vector.Vector, args []vector.Cell) error {
+			pattern, err := last.Get(args[at].Str(), compile)
+			if err != nil {
+				return err
+			}
+			return f(out, pattern, args)
+		}
+	})
+	e.Fn.Total = false
+	return e
+}

@@ -8,7 +8,10 @@ import (
 	"skep/exec/eval"
 	"skep/exec/function"
 	"skep/exec/function/aggregate"
+	"skep/exec/function/collection"
 	"skep/exec/function/operator"
+	"skep/exec/function/regex"
+	"skep/exec/function/text"
 	"skep/exec/function/window"
 	"skep/sql/plan"
 	"skep/sql/types"
@@ -24,6 +27,9 @@ type family struct {
 
 var families = []family{
 	{"Operators and conditionals", operator.Functions},
+	{"Strings", text.Functions},
+	{"Regular expressions", regex.Functions},
+	{"Arrays, maps and structs", collection.Functions},
 	{"Aggregates", aggregate.Functions},
 	{"Windows", window.Functions},
 }

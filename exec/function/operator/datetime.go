@@ -120,15 +120,8 @@ func moveDate(c *fn.Call, sign int64) *plan.Expr {
 	})(c)
 }
 
-func asCalendar(c vector.Cell, sign int64) (x types.CalendarInterval) {
-	switch c.Type().Kind {
-	case types.KindYearMonth:
-		x.Months = int32(c.Int())
-	case types.KindDayTime:
-		x.Days, x.Micros = int32(c.Int()/datetime.Day), c.Int()%datetime.Day
-	default:
-		x = c.Interval()
-	}
+func asCalendar(c vector.Cell, sign int64) types.CalendarInterval {
+	x := fn.AsCalendar(c)
 	if sign < 0 {
 		return negateCalendar(x)
 	}
