@@ -132,6 +132,7 @@ type Collate struct {
 type Row struct {
 	At
 	Fields []Expr
+	Keyword bool // spelled with STRUCT
 }
 
 // Field is base.name, where the base is not a plain name.

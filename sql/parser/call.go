@@ -69,7 +69,7 @@ func (p *parser) specialCall() ast.Expr {
 		p.expect("AS")
 		cast.Type, e = p.dataType(), cast
 	case key == "STRUCT":
-		row := &ast.Row{At: at}
+		row := &ast.Row{At: at, Keyword: true}
 		if p.at += 2; !p.is(")") {
 			row.Fields = list(p, p.namedExpr)
 		}

@@ -1,0 +1,326 @@
+package analyzer
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"skep/sql/ast"
+	"skep/sql/coerce"
+	"skep/sql/datetime"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// binder binds the expressions of one clause.
+type binder struct {
+	*context
+	clause  string
+	input   relation // what * expands to
+	scopes  []*scope // in the order tried
+	base    []*scope // tried first within an aggregate's arguments
+	aliases *scope   // of the select list, tried after the functions that need no parentheses
+	lambdas []*scope
+	block   *block // nil in a clause that takes no aggregate and no window function
+}
+
+func (c *context) binder(clause string) *binder { return &binder{context: c, clause: clause} }
+
+// reading returns a binder that sees a relation's columns.
+func (c *context) reading(clause string, r relation) *binder {
+	scopes := []*scope{c.scope(r.cols), c.scope(r.hidden)}
+	scopes[1].qualifiedOnly = true
+	return &binder{context: c, clause: clause, input: r, scopes: scopes, base: scopes}
+}
+
+func (b *binder) in(clause string) *binder {
+	other := *b
+	other.clause = clause
+	return &other
+}
+
+// enclosed returns the context of a subquery within b's clause.
+func (b *binder) enclosed() *context {
+	c := *b.context
+	c.outer, c.windows = b, nil
+	return &c
+}
+
+func (b *binder) expr(e ast.Expr) *plan.Expr {
+	bound := b.generatorOrExpr(e)
+	if bound.Op == plan.OpGenerator {
+		sub := "OUTSIDE_SELECT"
+		if b.clause == "SELECT" {
+			sub = "NESTED_IN_EXPRESSIONS"
+		}
+		fail(e, sqlerr.UnsupportedGenerator.Sub(sub), "%s gives rows, so it stands alone in a select list, in FROM or in LATERAL VIEW.", plan.Pretty(bound))
+	}
+	return bound
+}
+
+func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
+	b.nest(e)
+	defer b.unnest()
+	switch e := e.(type) {
+	case *ast.Literal:
+		return plan.Literal(b.collated(e.Type), e.Value)
+	case *ast.DatetimeLiteral:
+		return b.datetime(e)
+	case *ast.Ref:
+		bound, _ := b.reference(e.Name)
+		return bound
+	case *ast.Named:
+		return b.expr(e.Expr)
+	case *ast.Operator:
+		return b.operator(e)
+	case *ast.Call:
+		return b.function(e)
+	case *ast.Cast:
+		return b.cast(e)
+	case *ast.Collate:
+		return b.call(e, "collate", b.expr(e.Expr), plan.String(e.Collation))
+	case *ast.Row:
+		return b.row(e)
+	case *ast.Field:
+		return b.extract(e, b.expr(e.Base), plan.String(e.Name))
+	case *ast.Subscript:
+		return b.extract(e, b.expr(e.Base), b.expr(e.Index))
+	case *ast.VariantPath:
+		return b.call(e, "variant_get", b.expr(e.Base), plan.String(e.Path))
+	case *ast.LikeMany:
+		return b.likeMany(e)
+	case *ast.Subquery:
+		return b.scalarSubquery(e)
+	case *ast.Exists:
+		return b.subquery(plan.OpExists, types.Boolean, b.subplan(e, e.Query), "exists")
+	case *ast.InSubquery:
+		return b.inSubquery(e)
+	case *ast.Star:
+		if items := b.star(e); e.Regex != "" && len(items) == 1 {
+			return items[0].expr
+		}
+		fail(e, sqlerr.InvalidUsageOfStarOrRegex, "* stands only in a select list or among a function's arguments.")
+	case *ast.Lambda:
+		fail(e, sqlerr.InvalidLambdaFunctionCall.Sub("NON_HIGHER_ORDER_FUNCTION"), "A lambda is only an argument of a function such as transform.")
+	}
+	fail(e, sqlerr.NamedParametersNotSupported, "A named argument cannot stand here.")
+	return nil
+}
+
+// collated gives a view's default collation to the strings in t that have none.
+func (c *context) collated(t *types.Type) *types.Type {
+	if c.collation == "" || c.collation == "UTF8_BINARY" {
+		return t
+	}
+	return t.MapLeaves(func(leaf *types.Type) *types.Type {
+		if leaf.Kind != types.KindString || leaf.Collation != "" {
+			return leaf
+		}
+		return &types.Type{Kind: types.KindString, Collation: c.collation}
+	})
+}
+
+func (c *context) datetime(e *ast.DatetimeLiteral) *plan.Expr {
+	zone, keyword := datetime.ZoneOf(c.env.Zone), e.Keyword
+	stamp, _ := datetime.ScanTimestamp(e.Text)
+	if keyword == "TIMESTAMP" && stamp.Zone == nil && ParserOptions(c.env).TimestampNTZ {
+		keyword = "TIMESTAMP_NTZ"
+	}
+	switch keyword {
+	case "DATE":
+		days, ok := datetime.SpecialDate(e.Text, zone, c.env.Now)
+		if !ok {
+			days, ok = datetime.ParseDate(e.Text)
+		}
+		if ok {
+			return plan.Literal(types.Date, types.IntValue(int64(days)))
+		}
+	case "TIMESTAMP_NTZ":
+		wall, ok := datetime.SpecialWall(e.Text, zone, c.env.Now)
+		if !ok {
+			wall, ok = datetime.ParseTimestampNTZ(e.Text)
+		}
+		if ok {
+			return plan.Literal(types.TimestampNTZ, types.IntValue(wall))
+		}
+	default:
+		instant, ok := datetime.SpecialInstant(e.Text, zone, c.env.Now)
+		if !ok {
+			instant, ok = datetime.ParseTimestamp(e.Text, zone)
+		}
+		if ok {
+			return c.env.Timestamp(instant)
+		}
+	}
+	fail(e, sqlerr.InvalidTypedLiteral, "'%s' is not a %s. Write the year first, as in '2024-01-31' or '2024-01-31 13:45:00'.", e.Text, e.Keyword)
+	return nil
+}
+
+func (b *binder) cast(e *ast.Cast) *plan.Expr {
+	mode := b.env.CastMode()
+	if e.Try {
+		mode = plan.CastTry
+	}
+	cast, err := coerce.Explicit(b.expr(e.Expr), b.collated(e.Type), mode, b.env)
+	check(e, err)
+	cast.Pos = e.Pos
+	return cast
+}
+
+// arguments binds a list in which * may stand.
+func (b *binder) arguments(list []ast.Expr) []*plan.Expr {
+	args := make([]*plan.Expr, 0, len(list))
+	for _, arg := range list {
+		if star, ok := arg.(*ast.Star); ok {
+			args = append(args, mapped(b.star(star), func(it item) *plan.Expr { return it.expr })...)
+		} else {
+			args = append(args, b.expr(arg))
+		}
+	}
+	return args
+}
+
+var comparisons = map[string]bool{"=": true, "!=": true, "<": true, "<=": true, ">": true, ">=": true, "<=>": true, "in": true, "between": true}
+
+func (b *binder) operator(e *ast.Operator) *plan.Expr {
+	var args []*plan.Expr
+	if e.Name == "in" {
+		args = b.arguments(e.Args)
+	} else {
+		args = mapped(e.Args, b.expr)
+	}
+	if comparisons[e.Name] {
+		b.padChars(e, args)
+	}
+	if name, ok := map[string]string{"isunknown": "isnull", "isnotunknown": "isnotnull"}[e.Name]; ok {
+		if kind := args[0].Type.Kind; kind != types.KindBoolean && kind != types.KindVoid {
+			fail(e, sqlerr.DatatypeMismatch.Sub("UNEXPECTED_INPUT_TYPE"), "IS UNKNOWN tests a BOOLEAN, not %s. Use IS NULL.", args[0].Type)
+		}
+		test := b.call(e, name, args...)
+		return test.Labelled(func() string { return strings.TrimSuffix(plan.Pretty(test), "NULL)") + "UNKNOWN)" })
+	}
+	return b.call(e, e.Name, args...)
+}
+
+// padChars pads CHAR columns and the constants compared with them to one length.
+func (b *binder) padChars(at placed, args []*plan.Expr) {
+	if b.padded[args[0].Col] == 0 && b.padded[args[len(args)-1].Col] == 0 {
+		return
+	}
+	lengths, longest := make([]int, len(args)), 0
+	for i, arg := range args {
+		if lengths[i] = b.padded[arg.Col]; lengths[i] == 0 {
+			if !arg.Foldable() || arg.Type.Kind != types.KindString && arg.Type.Kind != types.KindVoid {
+				return
+			}
+			lengths[i] = utf8.RuneCountInString(b.fold(at, arg).Str())
+		}
+		longest = max(longest, lengths[i])
+	}
+	for i, arg := range args {
+		if lengths[i] < longest {
+			args[i] = b.call(at, "rpad", arg, plan.Int(longest))
+		}
+	}
+}
+
+// row binds a struct whose fields take the names of the columns that they read.
+func (b *binder) row(row *ast.Row) *plan.Expr {
+	var items []item
+	for _, field := range row.Fields {
+		if star, ok := field.(*ast.Star); ok {
+			items = append(items, b.star(star)...)
+			continue
+		}
+		it := item{expr: b.expr(field), name: "col" + strconv.Itoa(len(items)+1)}
+		switch field := field.(type) {
+		case *ast.Named:
+			value := it.expr
+			it.name = field.Names[0]
+			it.expr = value.Labelled(func() string { return plan.Pretty(value) + " AS " + types.QuoteIfNeeded(field.Names[0]) })
+		case *ast.Ref:
+			it.name = field.Last()
+		case *ast.Field:
+			it.name = field.Name
+		}
+		items = append(items, it)
+	}
+	e := b.structOf(row, items)
+	if row.Keyword {
+		e.Label = func() string {
+			return plan.PrettyCall("struct", mapped(items, func(it item) *plan.Expr { return it.expr })...)
+		}
+	}
+	return e
+}
+
+func (b *binder) likeMany(e *ast.LikeMany) *plan.Expr {
+	value, literals := b.expr(e.Expr), true
+	name, label := "like", map[bool]string{true: "likeall", false: "likeany"}[e.All]
+	if e.IgnoreCase {
+		name = "ilike"
+	}
+	tests := mapped(e.Patterns, func(p ast.Expr) *plan.Expr {
+		pattern := b.expr(p)
+		literals = literals && pattern.Foldable() && pattern.Type.Kind == types.KindString
+		test := b.call(e, name, value, pattern)
+		if e.Not {
+			return plan.Predicate(plan.OpNot, test)
+		}
+		return test
+	})
+	all := plan.Or(tests...)
+	if e.All {
+		all = plan.And(tests...)
+	}
+	if !literals {
+		return all
+	}
+	return all.Labelled(func() string {
+		text := plan.Pretty(value)
+		if e.IgnoreCase {
+			text = "lower(" + text + ")"
+		}
+		return fmt.Sprintf("%s%s(%s)", map[bool]string{true: "not"}[e.Not], label, text)
+	})
+}
+
+// condition binds the predicate of WHERE, HAVING or ON.
+func (b *binder) condition(e ast.Expr) *plan.Expr {
+	cond := b.expr(e)
+	switch {
+	case cond.Type.Kind == types.KindBoolean:
+	case cond.Type.Kind == types.KindVoid && b.clause != "ON":
+		cond = coerce.To(cond, types.Boolean, b.env)
+	case b.clause == "ON":
+		fail(e, sqlerr.JoinConditionIsNotBooleanType, "A join's condition must be BOOLEAN, and %s is %s.", plan.Pretty(cond), cond.Type)
+	default:
+		fail(e, sqlerr.DatatypeMismatch.Sub("FILTER_NOT_BOOLEAN"), "%s needs a BOOLEAN, and %s is %s.", b.clause, plan.Pretty(cond), cond.Type)
+	}
+	return cond
+}
+
+// named binds a member of a select list, and names it as Spark does.
+func (b *binder) named(e ast.Expr) item {
+	switch e := e.(type) {
+	case *ast.Named:
+		return item{expr: b.generatorOrExpr(e.Expr), name: e.Names[0]}
+	case *ast.Ref:
+		bound, col := b.reference(e.Name)
+		if len(e.Parts) == 1 && bound.Op != plan.OpColumn && bareFunctions[strings.ToLower(e.Last())] != "" {
+			return item{expr: bound, name: plan.Pretty(bound)}
+		}
+		return item{expr: bound, name: e.Last(), from: col}
+	case *ast.VariantPath:
+		return item{expr: b.expr(e), name: e.Last}
+	}
+	bound := b.generatorOrExpr(e)
+	if cast, ok := e.(*ast.Cast); ok {
+		if ref, ok := cast.Expr.(*ast.Ref); ok && bareFunctions[strings.ToLower(ref.Last())] == "" {
+			return item{expr: bound, name: ref.Last()}
+		}
+	}
+	return item{expr: bound, name: plan.Pretty(bound)}
+}

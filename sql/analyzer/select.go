@@ -1,0 +1,373 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"skep/sql/ast"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// block collects what a SELECT computes in nodes of their own. Expressions refer to these by their columns.
+type block struct {
+	items      []plan.Item
+	defs       map[plan.ColID]*plan.Expr // of items
+	windows    []*windowCall
+	generators []*plan.Generate
+	hoisted    []plan.Item // expressions with aggregates, which subqueries read as columns
+}
+
+func (b *block) hoist(ids *plan.IDs, e *plan.Expr) *plan.Expr {
+	it := ids.Item(plan.Pretty(e), e)
+	b.hoisted = append(b.hoisted, it)
+	return it.Col.Ref()
+}
+
+func (b *block) readsItem(e *plan.Expr) (found bool) {
+	e.Reads(func(c plan.Column) { found = found || b.defs[c.ID] != nil })
+	return found
+}
+
+// inline replaces references to the select list by what they compute.
+func (b *block) inline(e *plan.Expr) *plan.Expr {
+	for b.readsItem(e) {
+		e = e.Substitute(b.defs)
+	}
+	return e
+}
+
+func (b *block) readsWindow(e *plan.Expr) bool {
+	return len(b.windows) > 0 && plan.SetOf(mapped(b.windows, func(w *windowCall) plan.Column { return w.Col })).Touches(b.inline(e))
+}
+
+// selection is a SELECT being bound, with the ORDER BY that follows it.
+type selection struct {
+	*binder
+	at      *ast.Select
+	out     []column
+	outputs *scope
+	groups  *grouper
+	having  *plan.Expr
+	order   []plan.SortKey
+}
+
+func (c *context) selectBlock(q *ast.Select, order []ast.SortKey) relation {
+	inner := *c
+	inner.windows = slices.Concat(q.Windows, c.windows)
+	c = &inner
+	input := relation{node: plan.OneRow()}
+	if q.From != nil {
+		input = c.hinted(q.Hints).query(q.From)
+	}
+	s := &selection{binder: c.reading("SELECT", input), at: q}
+	if q.Where != nil {
+		s.input.node = &plan.Filter{Input: input.node, Cond: s.in("WHERE").condition(q.Where)}
+	}
+	s.block = &block{defs: map[plan.ColID]*plan.Expr{}}
+	if q.Pipe == "AGGREGATE" {
+		s.pipeAggregate()
+	} else if s.selectList(q.Items); q.GroupBy != nil {
+		s.groupBy(q.GroupBy)
+	}
+	aggregates := len(s.block.hoisted) > 0 || slices.ContainsFunc(s.computed(), hasAggregate)
+	if aggregates && (q.Pipe == "SELECT" || q.Pipe == "EXTEND") {
+		fail(q, sqlerr.PipeOperatorContainsAggregateFunction, "|> %s takes no aggregate. Use |> AGGREGATE.", q.Pipe)
+	}
+	if s.groups == nil && (aggregates || q.Having != nil) {
+		s.groups = s.grouper(s.input.node, false)
+	}
+	if q.Having != nil {
+		s.bindHaving(q.Having)
+	}
+	s.orderBy(order)
+	return relation{node: s.build(), cols: s.out}
+}
+
+// computed lists the expressions that run over the input, or over its groups if there are any.
+func (s *selection) computed() []*plan.Expr {
+	exprs := plan.ItemExprs(s.block.items)
+	for _, g := range s.block.generators {
+		exprs = append(exprs, g.Expr)
+	}
+	for _, w := range s.block.windows {
+		w.mapInputs(func(e *plan.Expr) *plan.Expr {
+			exprs = append(exprs, e)
+			return e
+		})
+	}
+	return exprs
+}
+
+func (s *selection) selectList(list []ast.Expr) {
+	s.aliases = s.scope(nil)
+	s.aliases.clash = sqlerr.AmbiguousLateralColumnAlias
+	s.aliases.label = func(col column) string { return "lateralAliasReference(" + col.Name + ")" }
+	for _, e := range list {
+		if star, ok := e.(*ast.Star); ok {
+			if s.at.From == nil && star.Target == nil {
+				fail(star, sqlerr.InvalidUsageOfStarOrRegex, "* needs a FROM clause.")
+			}
+			for _, it := range s.star(star) {
+				s.add(it)
+			}
+			continue
+		}
+		it, first := s.named(e), len(s.out)
+		named, aliased := e.(*ast.Named)
+		switch {
+		case it.expr.Op == plan.OpGenerator:
+			s.addGenerator(e, it.expr)
+		case aliased && len(named.Names) > 1:
+			fail(e, sqlerr.MultiAliasWithoutGenerator, "Only a generator, such as explode, takes several aliases.")
+		default:
+			s.add(it)
+		}
+		if aliased {
+			for _, col := range s.out[first:] {
+				s.declare(s.aliases, col)
+			}
+		}
+	}
+	s.outputs, s.aliases = s.scope(s.out), nil
+}
+
+func (s *selection) add(it item) {
+	computed := s.ids.Item(it.name, it.expr)
+	s.block.items, s.block.defs[computed.Col.ID] = append(s.block.items, computed), it.expr
+	s.out = append(s.out, column{Column: computed.Col, qualifier: it.from.qualifier, origin: it.from.source()})
+	if length := s.padded[it.expr.Col]; length > 0 {
+		s.padded[computed.Col.ID] = length
+	}
+}
+
+func (s *selection) addGenerator(at ast.Expr, e *plan.Expr) {
+	var names []string
+	if named, ok := at.(*ast.Named); ok {
+		names = named.Names
+	}
+	generate := s.generate(at, nil, s.block.inline(e), names)
+	s.block.generators = append(s.block.generators, generate)
+	for _, col := range generate.Cols {
+		s.add(item{expr: col.Ref(), name: col.Name})
+	}
+}
+
+func (s *selection) pipeAggregate() {
+	s.groups = s.grouper(s.input.node, false)
+	keys := s.in("GROUP BY")
+	keys.block = nil
+	for _, element := range s.at.GroupBy.Elements {
+		key := element.Keys[0]
+		it := keys.named(key)
+		if n, ok := s.ordinal(key, "spark.sql.groupByOrdinal"); ok {
+			if n < 1 || n > len(s.input.cols) {
+				fail(key, sqlerr.GroupByPosOutOfRange, "GROUP BY %d is not a position in the input, which has %d columns.", n, len(s.input.cols))
+			}
+			it = passed(s.input.cols[n-1])
+		}
+		s.groups.key(key, it.expr)
+		s.add(it)
+	}
+	first := len(s.out)
+	s.selectList(s.at.Items)
+	for _, it := range s.block.items[first:] {
+		switch e := s.block.inline(it.Expr); {
+		case e.Any(func(x *plan.Expr) bool { return x.Fn == groupingMark }), s.block.readsWindow(e):
+			fail(s.at, sqlerr.UnsupportedFeature.Sub("PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE"), "|> AGGREGATE takes neither grouping nor window functions.")
+		case !hasAggregate(e):
+			fail(s.at, sqlerr.PipeOperatorAggregateExpressionContainsNoAggregateFunction, "%s has no aggregate. Move it to GROUP BY.", it.Col.Name)
+		}
+	}
+}
+
+// bindHaving takes a name for a grouped column first, then for one of the select list, and last for any other column.
+func (s *selection) bindHaving(cond ast.Expr) {
+	keys := plan.ColSet{}
+	for _, key := range s.groups.keys {
+		keys[key.Expr.Col] = true
+	}
+	grouped := slices.DeleteFunc(slices.Clone(s.input.cols), func(col column) bool { return !keys[col.ID] })
+	b := s.in("HAVING")
+	b.scopes = slices.Concat([]*scope{s.scope(grouped), s.outputs}, s.scopes)
+	s.having = b.condition(cond)
+	s.requireGrouped(s.having)
+}
+
+// requireGrouped checks an expression of HAVING or ORDER BY, where a column that is not grouped is out of sight.
+func (s *selection) requireGrouped(e *plan.Expr) {
+	_, err := guarded(func() *plan.Expr { return s.groups.lift(e) })
+	if sqlerr.MissingAggregation.Has(err) || sqlerr.MissingGroupBy.Has(err) {
+		s.outOfSight(e, s.groups.input, "GROUP BY")
+	}
+}
+
+func (s *selection) outOfSight(e *plan.Expr, hidden plan.ColSet, why string) {
+	var names []string
+	e.Reads(func(col plan.Column) {
+		if hidden[col.ID] {
+			names = append(names, types.Quote(col.Name))
+		}
+	})
+	if names != nil {
+		fail(ast.At{Pos: e.Pos}, sqlerr.UnresolvedColumn.Sub("WITH_SUGGESTION"), "After %s, %s cannot be read. The select list has %s.",
+			why, strings.Join(slices.Compact(names), ", "), nearest(names[0], mapped(s.out, column.fullName)))
+	}
+}
+
+func (s *selection) orderBy(keys []ast.SortKey) {
+	b := s.in("ORDER BY")
+	b.scopes = slices.Concat([]*scope{s.outputs}, s.scopes)
+	s.order = b.ordering(keys, s.out)
+	for i, key := range s.order {
+		switch {
+		case s.groups == nil && key.Expr.Any(func(x *plan.Expr) bool { return x.Fn == groupingMark }):
+			fail(keys[0].Expr, sqlerr.UnsupportedGroupingExpression, "grouping needs GROUPING SETS, ROLLUP or CUBE.")
+		case s.groups == nil && hasAggregate(key.Expr):
+			b.misplaced(keys[0].Expr, "Without GROUP BY, an aggregate function")
+		case s.at.Distinct:
+			s.order[i].Expr = s.selected(key.Expr)
+			s.outOfSight(s.order[i].Expr, plan.SetOf(s.input.node.Output()), "DISTINCT")
+			if e := s.order[i].Expr; e.Any(func(x *plan.Expr) bool { return isAggregate(x) || s.block.isWindow(x) }) {
+				b.misplaced(keys[0].Expr, "After DISTINCT, a function that is not in the select list")
+			}
+		case s.groups != nil:
+			s.order[i].Expr = s.selected(key.Expr)
+			s.requireGrouped(s.order[i].Expr)
+		}
+	}
+}
+
+// selected replaces the parts of e that the select list computes by its columns.
+func (s *selection) selected(e *plan.Expr) *plan.Expr {
+	if s.block.defs[e.Col] != nil || e.Op == plan.OpLiteral {
+		return e
+	}
+	whole := s.block.inline(e)
+	for _, it := range s.block.items {
+		if equivalent(it.Expr, whole) {
+			return it.Col.Ref()
+		}
+	}
+	if isAggregate(e) {
+		return e
+	}
+	return e.MapOperands(s.selected)
+}
+
+// ordering binds ORDER BY, in which a number or ALL stands for columns of out.
+func (b *binder) ordering(keys []ast.SortKey, out []column) []plan.SortKey {
+	if len(keys) == 1 && ast.IsWord(keys[0].Expr, "ALL") && !slices.ContainsFunc(out, func(c column) bool { return b.same(c.Name, "all") }) {
+		return mapped(out, func(col column) plan.SortKey { return sortKey(keys[0], col.Ref()) })
+	}
+	return mapped(keys, func(key ast.SortKey) plan.SortKey {
+		n, ok := b.ordinal(key.Expr, "spark.sql.orderByOrdinal")
+		if !ok {
+			return sortKey(key, b.expr(key.Expr))
+		}
+		if n < 1 || n > len(out) {
+			fail(key.Expr, sqlerr.OrderByPosOutOfRange, "ORDER BY %d is not a position in the select list, which has %d items.", n, len(out))
+		}
+		return sortKey(key, out[n-1].Ref())
+	})
+}
+
+// build stacks the nodes in SQL's order: groups, HAVING, generators, windows, the select list, DISTINCT, ORDER BY.
+func (s *selection) build() plan.Node {
+	node := s.input.node
+	// HAVING waits for a select item that it reads, so that both see one value, unless rows are added or counted before then.
+	late := s.having != nil && s.block.readsItem(s.having) && len(s.block.windows)+len(s.block.generators) == 0
+	if s.having != nil && !late {
+		if s.having = s.block.inline(s.having); s.block.readsWindow(s.having) {
+			fail(s.at.Having, sqlerr.Unclassified, "HAVING cannot read a window function. Filter in an enclosing query.")
+		}
+	}
+	if s.groups != nil {
+		s.liftAll()
+		node = extend(s.groups.build(node), s.block.hoisted)
+	}
+	if s.having != nil && !late {
+		node = &plan.Filter{Input: node, Cond: s.having}
+	}
+	node = s.block.project(s.block.addRowsAndWindows(node))
+	if late {
+		node = &plan.Filter{Input: node, Cond: s.having}
+	}
+	result := relation{node: node, cols: s.out}
+	if s.at.Distinct {
+		node = s.distinct(s.at, s.finish(result))
+	}
+	if len(s.order) > 0 {
+		node = &plan.Sort{Input: node, Keys: s.order}
+	}
+	return s.finish(result.over(node))
+}
+
+func (s *selection) liftAll() {
+	lift := s.groups.lift
+	for _, items := range [][]plan.Item{s.block.items, s.block.hoisted} {
+		for i := range items {
+			items[i].Expr = lift(items[i].Expr)
+		}
+	}
+	for _, g := range s.block.generators {
+		g.Expr = lift(g.Expr)
+	}
+	for _, w := range s.block.windows {
+		w.mapInputs(lift)
+	}
+	for i := range s.order {
+		s.order[i].Expr = lift(s.order[i].Expr)
+	}
+	if s.having != nil {
+		s.having = lift(s.having)
+	}
+}
+
+func (b *block) addRowsAndWindows(node plan.Node) plan.Node {
+	windowsFirst := slices.ContainsFunc(b.generators, func(g *plan.Generate) bool { return b.readsWindow(g.Expr) })
+	if windowsFirst {
+		node = b.addWindows(node)
+	}
+	for _, g := range b.generators {
+		g.Input, node = node, g
+	}
+	if !windowsFirst {
+		node = b.addWindows(node)
+	}
+	return node
+}
+
+// project computes the select list, an item that reads another's alias in a later node than that one.
+func (b *block) project(node plan.Node) plan.Node {
+	var layers [][]plan.Item
+	above := map[plan.ColID]int{}
+	for _, it := range b.items {
+		layer := 0
+		it.Expr.Reads(func(c plan.Column) { layer = max(layer, above[c.ID]) })
+		if above[it.Col.ID] = layer + 1; layer == len(layers) {
+			layers = append(layers, nil)
+		}
+		layers[layer] = append(layers[layer], it)
+	}
+	for _, layer := range layers {
+		node = extend(node, layer)
+	}
+	return node
+}
+
+func (c *context) distinct(at placed, n plan.Node) plan.Node {
+	requireComparable(at, n)
+	return plan.Distinct(n)
+}
+
+func requireComparable(at placed, n plan.Node) {
+	for _, col := range n.Output() {
+		for kind, sub := range map[types.Kind]string{types.KindMap: "SET_OPERATION_ON_MAP_TYPE", types.KindVariant: "SET_OPERATION_ON_VARIANT_TYPE"} {
+			if col.Type.Contains(func(t *types.Type) bool { return t.Kind == kind }) {
+				fail(at, sqlerr.UnsupportedFeature.Sub(sub), "DISTINCT and set operations cannot compare %s, which is %s.", types.Quote(col.Name), col.Type)
+			}
+		}
+	}
+}

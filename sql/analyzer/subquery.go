@@ -1,0 +1,95 @@
+package analyzer
+
+import (
+	"slices"
+
+	"skep/sql/ast"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+func (b *binder) subplan(at placed, q ast.Query) plan.Node {
+	if len(b.lambdas) > 0 {
+		fail(at, sqlerr.UnsupportedSubqueryExpressionCategory.Sub("HIGHER_ORDER_FUNCTION"), "A lambda cannot hold a subquery.")
+	}
+	return b.finish(b.enclosed().query(q))
+}
+
+func (b *binder) subquery(op plan.Op, t *types.Type, sub plan.Node, shown string) *plan.Expr {
+	return &plan.Expr{Op: op, Type: t, Sub: sub, Label: func() string {
+		return plan.PrettyCall(shown, plan.Refs(plan.OuterColumns(sub))...)
+	}}
+}
+
+func (b *binder) scalarSubquery(e *ast.Subquery) *plan.Expr {
+	sub := b.subplan(e, e.Query)
+	out := sub.Output()
+	if len(out) != 1 {
+		fail(e, sqlerr.InvalidSubqueryExpression.Sub("SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN"),
+			"A subquery used as a value must have one column, not %d.", len(out))
+	}
+	scalar := b.subquery(plan.OpSubquery, out[0].Type, sub, "scalarsubquery")
+	scalar.Pos = e.Pos
+	return scalar
+}
+
+func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
+	values, sub := b.arguments(e.Values), b.subplan(e, e.Query)
+	out := sub.Output()
+	if len(values) != len(out) {
+		fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_LENGTH_MISMATCH"), "IN has %d values on its left and %d columns in its subquery.", len(values), len(out))
+	}
+	common := make([]*types.Type, len(out))
+	for i, col := range out {
+		if common[i] = coerce.Wider(values[i].Type, col.Type, b.env); common[i] == nil && coerce.SameShape(values[i].Type, col.Type) {
+			common[i] = col.Type
+		}
+		if common[i] == nil {
+			fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_DATA_TYPE_MISMATCH"), "IN cannot compare %s with the subquery's %s.", values[i].Type, col.Type)
+		}
+		requireOrder(e, "IN", common[i])
+		values[i] = coerce.To(values[i], common[i], b.env)
+	}
+	in := b.subquery(plan.OpInSubquery, types.Boolean, b.converted(sub, common), "listquery")
+	list := in.Label
+	in.Args, in.Label = values, func() string {
+		if len(values) == 1 {
+			return "(" + plan.Pretty(values[0]) + " IN (" + list() + "))"
+		}
+		var args []*plan.Expr
+		for _, value := range values {
+			args = append(args, plan.String("'"+plan.Pretty(value)+"'"), value)
+		}
+		return "(" + plan.PrettyCall("named_struct", args...) + " IN (" + list() + "))"
+	}
+	return in
+}
+
+func requireOrder(at placed, what string, t *types.Type) {
+	if !coerce.Orderable(t) {
+		fail(at, sqlerr.DatatypeMismatch.Sub("INVALID_ORDERING_TYPE"), "%s cannot compare values of %s.", what, t)
+	}
+}
+
+// converted returns n with its columns cast to the given types.
+func (c *context) converted(n plan.Node, to []*types.Type) plan.Node {
+	out := n.Output()
+	if slices.EqualFunc(plan.Types(out), to, (*types.Type).Equal) {
+		return n
+	}
+	items := make([]plan.Item, len(out))
+	for i, col := range out {
+		items[i] = c.ids.Item(col.Name, coerce.To(col.Ref(), to[i], c.env))
+	}
+	return &plan.Project{Input: n, Items: items}
+}
+
+func hasSubquery(e *plan.Expr) bool { return e.Any(func(x *plan.Expr) bool { return x.Sub != nil }) }
+
+func substitute(n plan.Node, with map[plan.ColID]*plan.Expr) plan.Node {
+	return plan.Transform(n, func(n plan.Node) plan.Node {
+		return plan.MapExprs(n, func(e *plan.Expr) *plan.Expr { return e.Substitute(with) })
+	})
+}

@@ -1,0 +1,121 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"skep/sql/ast"
+	"skep/sql/coerce"
+	"skep/sql/parser"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// maxExpansions limits how deep views and functions use others.
+const maxExpansions = 100
+
+func (c *context) table(q *ast.Table) relation {
+	for t := c.tables; t != nil && len(q.Parts) == 1; t = t.before {
+		if c.same(t.name, q.Last()) {
+			return c.readCommon(q, t)
+		}
+	}
+	found, err := c.catalog.Relation(c.env, q.Name, q.Options, !c.permanent)
+	check(q, err)
+	if found.View != nil {
+		c.use("VIEW", found.Name, found.Temporary)
+		return stored(q, func() relation { return c.view(found) })
+	}
+	c.use("TABLE", found.Name, found.Temporary)
+	scan := &plan.Scan{Name: strings.Join(found.Name, "."), Table: found.Table}
+	schema := found.Table.Schema()
+	for i, field := range schema {
+		scan.Cols, scan.Ordinals = append(scan.Cols, c.ids.New(field.Name, field.Type.Unbound())), append(scan.Ordinals, i)
+	}
+	r := relationOf(scan, found.Name)
+	// Files that others wrote may hold CHAR values without their padding.
+	var padded []plan.Item
+	for i, field := range schema {
+		if field.Type.Bound == types.Char {
+			value, length := r.cols[i].Ref(), plan.Int(field.Type.Length)
+			it := c.ids.Item(field.Name, c.call(q, "rpad", value, c.call(q, "greatest", length, c.call(q, "length", value))))
+			padded, r.cols[i].Column, c.padded[it.Col.ID] = append(padded, it), it.Col, field.Type.Length
+		}
+	}
+	return r.over(extend(scan, padded))
+}
+
+// expanding returns the context for the body of a view or function.
+func (c *context) expanding(kind string, name []string, temporary bool, env *plan.Env, cycle sqlerr.Class) *context {
+	full := kind + " " + ast.Name{Parts: name}.String()
+	if slices.Contains(c.within, full) {
+		fail(nowhere, cycle, "The %s is defined through itself: %s.", full, strings.Join(append(slices.Clip(c.within), full), " uses "))
+	}
+	if len(c.within) >= maxExpansions {
+		fail(nowhere, sqlerr.ViewExceedMaxNestedDepth, "Views and functions nest more than %d deep at the %s.", maxExpansions, full)
+	}
+	if env == nil {
+		env = c.root.env
+	}
+	return &context{Analyzer: c.Analyzer, env: env, permanent: !temporary, within: append(slices.Clip(c.within), full)}
+}
+
+func (c *context) view(found *Relation) relation {
+	view := found.View
+	inner := c.expanding("view", found.Name, found.Temporary, view.Env, sqlerr.RecursiveView)
+	inner.collation = view.Collation
+	statement, err := parser.Parse(view.Text, inner.parserOptions())
+	check(nowhere, err)
+	query, ok := statement.(*ast.QueryStatement)
+	if !ok {
+		fail(nowhere, sqlerr.Unclassified, "The text of the view %s is not a query.", ast.Name{Parts: found.Name})
+	}
+	body := inner.query(query.Query)
+	if view.Schema == nil || view.Mode == ast.SchemaEvolution {
+		return body.renamed(found.Name, nil)
+	}
+	items := make([]plan.Item, len(view.Schema))
+	for i, source := range inner.viewColumns(found, body) {
+		items[i] = c.ids.Item(view.Schema[i].Name, inner.viewCast(view, view.Schema[i], source.Ref()))
+		if length := c.padded[source.ID]; length > 0 {
+			c.padded[items[i].Col.ID] = length
+		}
+	}
+	return relationOf(&plan.Project{Input: body.node, Items: items}, found.Name)
+}
+
+// viewColumns finds, by name, the columns that the query had when the view was created.
+func (c *context) viewColumns(found *Relation, body relation) []column {
+	names := found.View.QueryColumns
+	if names == nil {
+		names = mapped(found.View.Schema, func(f types.Field) string { return f.Name })
+	}
+	if slices.EqualFunc(names, body.cols, func(name string, col column) bool { return c.same(name, col.Name) }) {
+		return body.cols
+	}
+	s, taken := c.scope(body.cols), map[string]int{}
+	return mapped(names, func(name string) column {
+		key := c.key(name)
+		if taken[key]++; taken[key] > len(s.byName[key]) {
+			fail(nowhere, sqlerr.IncompatibleViewSchemaChange, "The query of the view %s no longer has the column %s. Create the view again.",
+				ast.Name{Parts: found.Name}, types.Quote(name))
+		}
+		return body.cols[s.byName[key][taken[key]-1]]
+	})
+}
+
+func (c *context) viewCast(view *View, field types.Field, e *plan.Expr) *plan.Expr {
+	to := field.Type.Unbound()
+	switch {
+	case view.Mode == ast.SchemaTypeEvolution || e.Type.Equal(to):
+		return e
+	case view.Mode == ast.SchemaCompensation:
+		cast, err := coerce.Explicit(e, to, plan.CastANSI, c.env)
+		check(nowhere, err)
+		return cast
+	case !coerce.CanUpCast(e.Type, to):
+		fail(nowhere, sqlerr.CannotUpCastDatatype, "The view's column %s is %s, and its query now gives %s. Create the view again.", types.Quote(field.Name), to, e.Type)
+	}
+	return coerce.To(e, to, c.env)
+}
