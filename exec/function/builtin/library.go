@@ -9,8 +9,10 @@ import (
 	"skep/exec/function"
 	"skep/exec/function/aggregate"
 	"skep/exec/function/collection"
+	"skep/exec/function/numeric"
 	"skep/exec/function/operator"
 	"skep/exec/function/regex"
+	"skep/exec/function/temporal"
 	"skep/exec/function/text"
 	"skep/exec/function/window"
 	"skep/sql/plan"
@@ -30,6 +32,8 @@ var families = []family{
 	{"Strings", text.Functions},
 	{"Regular expressions", regex.Functions},
 	{"Arrays, maps and structs", collection.Functions},
+	{"Dates and times", temporal.Functions},
+	{"Numbers", numeric.Functions},
 	{"Aggregates", aggregate.Functions},
 	{"Windows", window.Functions},
 }
