@@ -18,7 +18,7 @@ func (c *context) findFunction(name ast.Name) (*Function, *plan.Builtin) {
 	}
 	f, err := c.catalog.Function(c.env, name, !c.permanent)
 	check(name, err)
-	if f != nil || len(name.Parts) > 1 {
+	if f != nil || len(name.Parts) > 1 || strings.ContainsAny(name.Last(), "#[") { // such names are the library's own steps
 		return f, nil
 	}
 	return nil, c.env.Library.Lookup(strings.ToLower(name.Last()))

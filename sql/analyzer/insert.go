@@ -69,10 +69,7 @@ func (c *context) withinLength(at placed, e *plan.Expr, to *types.Type) *plan.Ex
 		}
 		return plan.If(plan.Predicate(plan.OpIsNull, e), plan.Null(e.Type), c.structOf(at, fields))
 	}
-	if e = c.call(at, "fit length", e, plan.Int(to.Length)); to.Bound == types.Char {
-		return c.call(at, "rpad", e, plan.Int(to.Length))
-	}
-	return e
+	return c.call(at, map[types.Bound]string{types.Char: "#char", types.Varchar: "#varchar"}[to.Bound], e, plan.Int(to.Length))
 }
 
 // Insert returns the rows that an INSERT writes, as all of the table's columns in order.
