@@ -143,7 +143,8 @@ func (p *parser) aliased(q ast.Query) ast.Query {
 }
 
 func (p *parser) tableAlias() (name string, columns []string) {
-	if !p.accept("AS") && (!p.isName(0) || p.startsClause() || p.startsJoin() ||
+	// In AS (a, b), the word AS is itself the name.
+	if (p.is("AS", "(") || !p.accept("AS")) && (!p.isName(0) || p.startsClause() || p.startsJoin() ||
 		p.isAny(0, "ON", "USING", "LATERAL", "UNION", "INTERSECT", "EXCEPT", "MINUS")) {
 		return "", nil
 	}
