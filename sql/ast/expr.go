@@ -131,7 +131,7 @@ type Collate struct {
 // Row is (a, b) or STRUCT(a, b AS c).
 type Row struct {
 	At
-	Fields []Expr
+	Fields  []Expr
 	Keyword bool // spelled with STRUCT
 }
 

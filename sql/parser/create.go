@@ -189,7 +189,7 @@ func (p *parser) buckets() *ast.Buckets {
 }
 
 var delimiters = []struct{ words, key string }{
-	{"FIELDS TERMINATED BY", "field.delim"}, {"ESCAPED BY", "escape.delim"}, {"COLLECTION ITEMS TERMINATED BY", "colelction.delim"}, //nolint:misspell // Hive's key
+	{"FIELDS TERMINATED BY", "field.delim"}, {"ESCAPED BY", "escape.delim"}, {"COLLECTION ITEMS TERMINATED BY", "colelction.delim"}, // spelled as Hive does
 	{"MAP KEYS TERMINATED BY", "mapkey.delim"}, {"LINES TERMINATED BY", "line.delim"}, {"NULL DEFINED AS", "serialization.null.format"},
 }
 
