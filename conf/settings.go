@@ -169,3 +169,14 @@ func Redact(key, value string) string {
 	}
 	return value
 }
+
+// Language returns the values that were set and that change what SQL text means. A view keeps them.
+func (s Settings) Language() map[string]string {
+	values := map[string]string{}
+	for _, def := range languageSettings {
+		if e, ok := s.values[def.Key]; ok {
+			values[def.Key] = e.canonical
+		}
+	}
+	return values
+}

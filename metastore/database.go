@@ -44,13 +44,16 @@ func (t *Tx) DeleteDatabase(ctx context.Context, name string) error {
 
 // Function is a function defined in SQL.
 type Function struct {
-	Database string `json:"-"`
-	Name     string `json:"-"`
-	Owner    string `json:"owner,omitempty"`
-	Source          // its Text is the whole CREATE FUNCTION statement
+	Database string   `json:"-"`
+	Name     string   `json:"-"`
+	Owner    string   `json:"owner,omitempty"`
+	Result   []Column `json:"result"` // a table function's columns, or one without a name
+	Source            // its Text is the whole CREATE FUNCTION statement
 }
 
-func scanFunction(rows *sql.Rows, f *Function) error { return scanDefined(rows, f, &f.Database, &f.Name) }
+func scanFunction(rows *sql.Rows, f *Function) error {
+	return scanDefined(rows, f, &f.Database, &f.Name)
+}
 
 const selectFunctions = "SELECT database_name, name, definition FROM skep_functions WHERE database_name = $1"
 

@@ -71,7 +71,9 @@ type Server struct {
 
 // Servers returns the servers that have not signed off.
 func (r Reader) Servers(ctx context.Context) ([]Server, error) {
-	scan := func(rows *sql.Rows, s *Server) error { return rows.Scan(&s.ID, &s.Host, &s.PID, &s.SeenMs, &s.ReadingMs) }
+	scan := func(rows *sql.Rows, s *Server) error {
+		return rows.Scan(&s.ID, &s.Host, &s.PID, &s.SeenMs, &s.ReadingMs)
+	}
 	return list(ctx, r, scan, "SELECT id, host, pid, seen_ms, reading_ms FROM skep_servers")
 }
 

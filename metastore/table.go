@@ -3,6 +3,7 @@ package metastore
 import (
 	"context"
 	"database/sql"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -42,6 +43,9 @@ func (t *Table) DataColumns() []Column { return t.Columns[:len(t.Columns)-t.Part
 
 // PartitionColumns returns the columns that folder names hold.
 func (t *Table) PartitionColumns() []Column { return t.Columns[len(t.Columns)-t.Partitions:] }
+
+// Equal reports whether two tables that were read from the store are the same.
+func (t *Table) Equal(u *Table) bool { return reflect.DeepEqual(t, u) }
 
 // Buckets says how rows are spread over files by a hash.
 type Buckets struct {

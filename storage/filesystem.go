@@ -80,6 +80,12 @@ func (l Location) Holds(other Location) bool {
 	return strings.HasPrefix(other.String()+"/", strings.TrimSuffix(l.String(), "/")+"/")
 }
 
+// Absent reports whether there is certainly nothing at l.
+func (l Location) Absent(ctx context.Context) bool {
+	_, err := l.FS.Stat(ctx, l.Path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // Local is this machine's file system.
 type Local struct{}
 

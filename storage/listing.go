@@ -155,3 +155,25 @@ func innermostBraces(p string) (open, end int) {
 	}
 	return -1, -1
 }
+
+// Filter keeps the files whose own names match a glob.
+func (d *Discovery) Filter(pattern string) error {
+	alternatives, err := expandBraces(strings.ReplaceAll(pattern, "[!", "[^"))
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for i, f := range d.Files {
+		for _, alternative := range alternatives {
+			if ok, err := path.Match(alternative, path.Base(f.Path)); err != nil {
+				return fmt.Errorf("the glob %s: %w", pattern, err)
+			} else if ok {
+				d.Files[kept], d.Values[kept] = f, d.Values[i]
+				kept++
+				break
+			}
+		}
+	}
+	d.Files, d.Values = d.Files[:kept], d.Values[:kept]
+	return nil
+}

@@ -38,8 +38,8 @@ type Moves struct {
 }
 
 // retiredPath is where a file waits for its last readers once a write has replaced it.
-func retiredPath(root Location, f File) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%d", f.Path, f.Size, f.Modified.UnixNano()))
+func retiredPath(root Location, path string, size, modified int64) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%d", path, size, modified))
 	return root.Join(WorkFolder, fmt.Sprintf("replaced-%x", sum[:16])).Path
 }
 
@@ -47,7 +47,7 @@ func retiredPath(root Location, f File) string {
 func Retire(root Location, files []File) []Move {
 	moves := make([]Move, len(files))
 	for i, f := range files {
-		moves[i] = Move{f.Path, retiredPath(root, f)}
+		moves[i] = Move{f.Path, retiredPath(root, f.Path, f.Size, f.Modified.UnixNano())}
 	}
 	return moves
 }
@@ -55,19 +55,21 @@ func Retire(root Location, files []File) []Move {
 // Outlast makes files of the table at root stay readable when a write replaces them.
 func Outlast(root Location, files []File) {
 	for i, f := range files {
-		files[i].FS = retiredOpener{root, f}
+		files[i].FS = retiredOpener{root, f.FS, f.Size, f.Modified.UnixNano()}
 	}
 }
 
+// retiredOpener is comparable, as formats key their caches by a file's Opener.
 type retiredOpener struct {
-	root Location
-	file File
+	root           Location
+	usual          Opener
+	size, modified int64
 }
 
 func (o retiredOpener) Open(ctx context.Context, path string) (RangeReader, error) {
-	r, err := o.file.FS.Open(ctx, path)
+	r, err := o.usual.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if retired, retiredErr := o.root.FS.Open(ctx, retiredPath(o.root, o.file)); retiredErr == nil {
+		if retired, retiredErr := o.root.FS.Open(ctx, retiredPath(o.root, path, o.size, o.modified)); retiredErr == nil {
 			return retired, nil
 		}
 	}
@@ -106,7 +108,8 @@ func (s Stage) Apply(ctx context.Context, m *Moves) error {
 		return err
 	}
 	for _, dir := range m.Prune {
-		for dir != s.Root.Path && s.Root.Holds(Location{s.Root.FS, dir}) && s.Root.FS.Prune(ctx, dir) {
+		// Up to the table's folder, or to a folder that holds it.
+		for !(Location{s.Root.FS, dir}).Holds(s.Root) && s.Root.FS.Prune(ctx, dir) {
 			dir = path.Dir(dir)
 		}
 	}

@@ -1,0 +1,37 @@
+// Thriftserver is Skep's server, and a small client for it.
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+)
+
+const usage = `Usage: thriftserver [flags]      runs the server in the foreground
+       thriftserver sql [flags]  runs SQL on a server; see thriftserver sql --help
+
+  --conf KEY=VALUE, --hiveconf KEY=VALUE   a setting; docs/configuration.md lists them
+  --hivevar NAME=VALUE                     defines ${NAME} for all sessions
+  --properties-file FILE                   settings, in place of spark-defaults.conf
+  --master local[N]                        N workers (default: one for each core)
+  --driver-memory SIZE                     the whole process's memory, such as 4g
+
+The other flags of spark-submit are accepted and have no effect. spark-defaults.conf, hive-site.xml
+and fairscheduler.xml are read from $SPARK_CONF_DIR, or else from conf/ beside the binary's folder.
+`
+
+func main() {
+	var err error
+	switch args := os.Args[1:]; {
+	case len(args) > 0 && args[0] == "sql":
+		err = runShell(args[1:])
+	case slices.Contains(args, "--help") || slices.Contains(args, "-h"):
+		fmt.Print(usage)
+	default:
+		err = serve(args)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+
+	"skep/conf"
+	"skep/pool"
+)
+
+const (
+	minMemory = 64 << 20
+	// queryShare is the part of the process's memory that operators may charge. The rest is for garbage and buffers.
+	queryShare = 0.7
+	// heapFloor is how much a small heap grows between collections.
+	heapFloor = 48 << 20
+)
+
+// ballast counts as live heap and is never touched, so it takes no memory. Without it, Go would collect every 4 MB.
+var ballast []byte
+
+var localMaster = regexp.MustCompile(`^local(?:\[(\*|[1-9][0-9]{0,3})(?:\s*,\s*[0-9]+)?\])?$`)
+
+// claimResources sizes the Go runtime, and returns the workers and the memory that queries share.
+func claimResources(startup *conf.Startup) (*pool.Scheduler, *pool.Budget, error) {
+	settings := startup.Settings
+	workers, err := workerCount(settings.Get(conf.Master))
+	if err != nil {
+		return nil, nil, err
+	}
+	pools, err := startup.Pools()
+	if err != nil {
+		return nil, nil, err
+	}
+	modes := map[string]pool.Mode{"FAIR": pool.Fair, "FIFO": pool.FIFO}
+	var configs []pool.Config
+	for _, p := range pools {
+		configs = append(configs, pool.Config{Name: p.Name, Mode: modes[p.Mode], Weight: p.Weight, MinShare: p.MinShare})
+	}
+	limit := cmp.Or(settings.Size(conf.MemoryLimit), settings.Size(conf.DriverMemory), machineMemory()/2)
+	if limit < minMemory {
+		return nil, nil, fmt.Errorf("%s is %d bytes and must be at least 64m; give it a unit, as in 4g", conf.MemoryLimit, limit)
+	}
+
+	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
+	ballast = make([]byte, min(heapFloor, limit/8))
+	debug.SetMemoryLimit(limit + int64(len(ballast)))
+	return pool.NewScheduler(workers, modes[settings.Get(conf.SchedulerMode)], configs),
+		pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit))), nil
+}
+
+func workerCount(master string) (int, error) {
+	cores := runtime.GOMAXPROCS(0) // which heeds a container's CPU limit
+	parts := localMaster.FindStringSubmatch(master)
+	switch {
+	case parts == nil && strings.HasPrefix(master, "local"):
+		return 0, fmt.Errorf("the master %q is not local, local[*] or local[N] with N from 1 to 9999", master)
+	case parts == nil:
+		fmt.Printf("Warning: the master is %s, but no Spark cluster is set up, so all work runs on this machine.\n", master)
+		return cores, nil
+	case parts[1] == "*":
+		return cores, nil
+	}
+	return strconv.Atoi(cmp.Or(parts[1], "1"))
+}
+
+// machineMemory returns what Linux says this machine or container has, and 8 GiB elsewhere.
+func machineMemory() int64 {
+	var size int64
+	if info, err := os.ReadFile("/proc/meminfo"); err == nil {
+		if _, err := fmt.Sscanf(string(info), "MemTotal: %d kB", &size); err == nil {
+			size <<= 10
+		}
+	}
+	size = cmp.Or(size, 8<<30)
+	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		if text, err := os.ReadFile(path); err == nil {
+			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+				size = min(size, limit)
+			}
+		}
+	}
+	return size
+}

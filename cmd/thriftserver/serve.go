@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"skep/conf"
+	"skep/hs2"
+	"skep/metastore"
+	"skep/session"
+)
+
+// serve runs the server until a signal, and then drains it. A second signal cuts the drain short.
+func serve(args []string) (err error) {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	ctx, log := context.Background(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	startup, err := loadSettings(args)
+	if err != nil {
+		return err
+	}
+	if len(startup.Ignored) > 0 {
+		log.Info("these flags and settings have no effect in Skep", "names", strings.Join(startup.Ignored, " "))
+	}
+	settings := startup.Settings
+	config := session.Config{Settings: settings, Variables: startup.Variables, Log: log}
+	if config.Scheduler, config.Memory, err = claimResources(startup); err != nil {
+		return err
+	}
+	listener, err := listen(ctx, settings)
+	if err != nil {
+		return err
+	}
+	if config.Store, err = openMetastore(ctx, settings); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, config.Store.Close()) }()
+	engine, err := session.NewEngine(ctx, config)
+	if err != nil {
+		return err
+	}
+	server := hs2.NewServer(engine, hs2.Options{LongPoll: settings.Duration(conf.LongPoll), IdleSession: settings.Duration(conf.IdleSession)}, log)
+	server.Serve(listener)
+	announce(listener.Addr().(*net.TCPAddr))
+
+	<-signals
+	log.Info("stopping: open statements may finish", "for", settings.Duration(conf.DrainTimeout))
+	drain, cut := context.WithTimeout(ctx, settings.Duration(conf.DrainTimeout))
+	defer cut()
+	go func() { <-signals; cut() }()
+	engine.Drain(drain)
+	server.Close()
+	return engine.Close(ctx)
+}
+
+func loadSettings(args []string) (*conf.Startup, error) {
+	dir := os.Getenv("SPARK_CONF_DIR")
+	if dir == "" {
+		binary, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		dir = filepath.Join(filepath.Dir(binary), "..", "conf")
+	}
+	return conf.Load(args, dir)
+}
+
+func listen(ctx context.Context, settings conf.Settings) (net.Listener, error) {
+	address := net.JoinHostPort(settings.Get(conf.BindHost), settings.Get(conf.Port))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("the port of %s is taken; stop what listens there, or give --hiveconf %s=PORT", address, conf.Port)
+	} else if err != nil {
+		return nil, fmt.Errorf("check %s and %s: %w", conf.BindHost, conf.Port, err)
+	}
+	return listener, nil
+}
+
+func openMetastore(ctx context.Context, settings conf.Settings) (*metastore.Store, error) {
+	if settings.Get(conf.CatalogKind) == "in-memory" {
+		return metastore.OpenMemory(ctx)
+	}
+	if url := settings.Get(conf.MetastoreURL); url != "" {
+		return metastore.OpenPostgres(ctx, url)
+	}
+	dir := settings.Get(conf.DataDir)
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return nil, fmt.Errorf("%s: %w", conf.DataDir, err)
+	}
+	return metastore.OpenFile(ctx, filepath.Join(dir, "metastore.db"))
+}
+
+// announce prints the start message. The start script waits for its last line.
+func announce(address *net.TCPAddr) {
+	if address.IP.IsLoopback() {
+		fmt.Printf("Only this machine can connect. To open the server to others, give --hiveconf %s=0.0.0.0\n", conf.BindHost)
+	} else {
+		fmt.Println("Warning: anyone who can reach this port can log in under any name, and use the server's files.")
+	}
+	reachable := *address
+	if address.IP.IsUnspecified() {
+		reachable.IP = net.IPv4(127, 0, 0, 1)
+	}
+	fmt.Printf("Skep is ready at jdbc:hive2://%s\n", &reachable)
+}

@@ -1,0 +1,183 @@
+package hs2
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/beltran/gohive/hiveserver"
+
+	"skep/session"
+	"skep/sql/sqlerr"
+)
+
+const (
+	latestVersion = hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V11
+	fetchSizeKey  = "hive.server2.thrift.resultset.default.fetch.size"
+)
+
+// caller answers the calls of one logged-in client, one at a time, over any transport.
+type caller struct {
+	*service
+	user      string
+	processor *hiveserver.TCLIServiceProcessor
+	reply     *[]byte // what the protocol writes to, so that row sets can be appended in place
+	opened    map[handle]bool
+	rows      rowSetWriter
+
+	// watch ends the call's context if the client leaves before stop is called.
+	watch func() (stop func())
+}
+
+func newCaller(s *service, user string, reply *[]byte) *caller {
+	c := &caller{service: s, user: user, reply: reply, opened: map[handle]bool{}}
+	c.processor = hiveserver.NewTCLIServiceProcessor(c)
+	return c
+}
+
+// process answers one call. After an error the connection is of no more use.
+func (c *caller) process(ctx context.Context, p thrift.TProtocol) error {
+	name, _, sequence, err := p.ReadMessageBegin(ctx)
+	if err != nil {
+		return errors.Join(err, refuse(ctx, p, name, sequence, thrift.PROTOCOL_ERROR, err.Error()))
+	}
+	if name == "FetchResults" {
+		return c.fetchResults(ctx, p, sequence)
+	}
+	call, known := c.processor.GetProcessorFunction(name)
+	if !known {
+		if err := p.Skip(ctx, thrift.STRUCT); err != nil {
+			return err
+		}
+		return refuse(ctx, p, name, sequence, thrift.UNKNOWN_METHOD, fmt.Sprintf("Invalid method name: '%s'", name))
+	}
+	if ok, err := call.Process(ctx, sequence, p, p); !ok {
+		return err
+	}
+	return nil
+}
+
+func refuse(ctx context.Context, p thrift.TProtocol, name string, sequence, kind int32, message string) error {
+	return errors.Join(p.WriteMessageBegin(ctx, name, thrift.EXCEPTION, sequence),
+		thrift.NewTApplicationException(kind, message).Write(ctx, p), p.Flush(ctx))
+}
+
+func (c *caller) closeSessions() {
+	for h := range c.opened {
+		c.closeSession(h)
+	}
+}
+
+var success = &hiveserver.TStatus{StatusCode: hiveserver.TStatusCode_SUCCESS_STATUS}
+
+// statusOf is success for nil.
+func statusOf(err error) *hiveserver.TStatus {
+	if err == nil {
+		return success
+	}
+	status := &hiveserver.TStatus{StatusCode: hiveserver.TStatusCode_ERROR_STATUS, ErrorCode: new(int32(0)), ErrorMessage: new(err.Error())}
+	if classed, ok := errors.AsType[*sqlerr.Error](err); ok && classed.Class.State != "" {
+		status.SqlState = &classed.Class.State
+	}
+	return status
+}
+
+func (c *caller) OpenSession(ctx context.Context, req *hiveserver.TOpenSessionReq) (*hiveserver.TOpenSessionResp, error) {
+	version := req.ClientProtocol
+	if version < 0 || version > latestVersion {
+		version = latestVersion
+	}
+	resp := &hiveserver.TOpenSessionResp{Status: success, ServerProtocolVersion: version}
+	open := &openSession{Session: c.engine.Open(c.user), version: version, operations: map[handle]*openOperation{}}
+	for _, key := range slices.Sorted(maps.Keys(req.Configuration)) {
+		if err := configure(ctx, open.Session, key, req.Configuration[key]); err != nil {
+			resp.Status = statusOf(fmt.Errorf("%w: %w", hiveError("Failed to open new session"), err))
+			return resp, nil
+		}
+	}
+	h := c.addSession(open)
+	c.opened[h] = true
+	resp.SessionHandle = &hiveserver.TSessionHandle{SessionId: h.identifier()}
+	resp.Configuration = map[string]string{fetchSizeKey: "1000"}
+	return resp, nil
+}
+
+// configure applies one entry of OpenSession's configuration.
+func configure(ctx context.Context, s *session.Session, key, value string) error {
+	switch name := strings.TrimPrefix(key, "set:"); {
+	case key == "use:database":
+		return s.Use(ctx, value)
+	case strings.TrimPrefix(name, "hiveconf:") == "hive.server2.proxy.user":
+		if value != s.User() {
+			return fmt.Errorf("%s may not act as %s: proxy users are not supported; log in as that user", s.User(), value)
+		}
+		return nil
+	case name != key || strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "skep."):
+		return s.Set(name, value)
+	}
+	return nil
+}
+
+func (c *caller) CloseSession(_ context.Context, req *hiveserver.TCloseSessionReq) (*hiveserver.TCloseSessionResp, error) {
+	h := handleOf(req.SessionHandle.SessionId)
+	delete(c.opened, h)
+	if !c.closeSession(h) {
+		return &hiveserver.TCloseSessionResp{Status: statusOf(hiveError("Session does not exist!"))}, nil
+	}
+	return &hiveserver.TCloseSessionResp{Status: success}, nil
+}
+
+// Drivers turn features on by the server's name and version, so both are Spark's.
+var textInfo = map[hiveserver.TGetInfoType]string{
+	hiveserver.TGetInfoType_CLI_SERVER_NAME:           "Spark SQL",
+	hiveserver.TGetInfoType_CLI_DBMS_NAME:             "Spark SQL",
+	hiveserver.TGetInfoType_CLI_DBMS_VER:              session.SparkVersion,
+	hiveserver.TGetInfoType_CLI_IDENTIFIER_QUOTE_CHAR: "`",
+	hiveserver.TGetInfoType_CLI_SEARCH_PATTERN_ESCAPE: `\`,
+}
+
+// maxNameLength is Hive's limit on names, which it reports to ODBC drivers.
+const maxNameLength = 128
+
+func (c *caller) GetInfo(_ context.Context, req *hiveserver.TGetInfoReq) (*hiveserver.TGetInfoResp, error) {
+	text, known := textInfo[req.InfoType]
+	value := &hiveserver.TGetInfoValue{StringValue: &text}
+	open, err := c.session(req.SessionHandle)
+	if err == nil && !known {
+		switch req.InfoType {
+		case hiveserver.TGetInfoType_CLI_ODBC_KEYWORDS:
+			text = strings.Join(session.Keywords(), ",")
+		case hiveserver.TGetInfoType_CLI_USER_NAME:
+			text = open.User()
+		case hiveserver.TGetInfoType_CLI_MAX_COLUMN_NAME_LEN, hiveserver.TGetInfoType_CLI_MAX_SCHEMA_NAME_LEN,
+			hiveserver.TGetInfoType_CLI_MAX_TABLE_NAME_LEN:
+			value = &hiveserver.TGetInfoValue{LenValue: new(int64(maxNameLength))}
+		default:
+			err = fmt.Errorf("%w: %d", hiveError("Unrecognized GetInfoType value"), req.InfoType)
+		}
+	}
+	return &hiveserver.TGetInfoResp{Status: statusOf(err), InfoValue: value}, nil
+}
+
+func (c *caller) SetClientInfo(_ context.Context, req *hiveserver.TSetClientInfoReq) (*hiveserver.TSetClientInfoResp, error) {
+	_, err := c.session(req.SessionHandle)
+	return &hiveserver.TSetClientInfoResp{Status: statusOf(err)}, nil
+}
+
+const errNoTokens = hiveError("Delegation token is not supported")
+
+func (*caller) GetDelegationToken(context.Context, *hiveserver.TGetDelegationTokenReq) (*hiveserver.TGetDelegationTokenResp, error) {
+	return &hiveserver.TGetDelegationTokenResp{Status: statusOf(errNoTokens)}, nil
+}
+
+func (*caller) CancelDelegationToken(context.Context, *hiveserver.TCancelDelegationTokenReq) (*hiveserver.TCancelDelegationTokenResp, error) {
+	return &hiveserver.TCancelDelegationTokenResp{Status: statusOf(errNoTokens)}, nil
+}
+
+func (*caller) RenewDelegationToken(context.Context, *hiveserver.TRenewDelegationTokenReq) (*hiveserver.TRenewDelegationTokenResp, error) {
+	return &hiveserver.TRenewDelegationTokenResp{Status: statusOf(errNoTokens)}, nil
+}

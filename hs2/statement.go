@@ -1,0 +1,198 @@
+package hs2
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/beltran/gohive/hiveserver"
+	"github.com/google/uuid"
+
+	"skep/exec/vector"
+	"skep/session"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+func (c *caller) ExecuteStatement(ctx context.Context, req *hiveserver.TExecuteStatementReq) (*hiveserver.TExecuteStatementResp, error) {
+	timeout := time.Duration(min(max(req.QueryTimeout, 0), math.MaxInt32)) * time.Second
+	h, err := c.submit(ctx, req.SessionHandle, hiveserver.TOperationType_EXECUTE_STATEMENT, req.RunAsync,
+		func(s *session.Session) (*session.Operation, error) {
+			return s.Execute(session.Request{SQL: req.Statement, Overlay: req.ConfOverlay, Timeout: timeout})
+		})
+	return &hiveserver.TExecuteStatementResp{Status: statusOf(err), OperationHandle: h}, nil
+}
+
+// submit starts an operation. Unless it is asynchronous, it waits, and one that fails gets no handle.
+func (c *caller) submit(ctx context.Context, in *hiveserver.TSessionHandle, kind hiveserver.TOperationType, async bool,
+	start func(*session.Session) (*session.Operation, error),
+) (*hiveserver.TOperationHandle, error) {
+	open, err := c.session(in)
+	if err != nil {
+		return nil, err
+	}
+	op, err := start(open.Session)
+	if err != nil {
+		return nil, err
+	}
+	h, err := c.addOperation(&openOperation{Operation: op, session: open, metadata: kind != hiveserver.TOperationType_EXECUTE_STATEMENT})
+	if err != nil {
+		return nil, err
+	}
+	result := &hiveserver.TOperationHandle{OperationId: h.identifier(), OperationType: kind, HasResultSet: true}
+	if async {
+		return result, nil
+	}
+	defer c.watch()()
+	status := op.Wait(ctx)
+	if status.State == session.Failed {
+		_ = c.closeOperation(h) // the session may have closed it
+		return nil, fmt.Errorf("%w: %w", errRunning, status.Err)
+	}
+	if status.Modified >= 0 {
+		result.ModifiedRowCount = new(float64(status.Modified))
+	}
+	return result, nil
+}
+
+const errRunning = hiveError("Error running query")
+
+var wireStates = map[session.State]hiveserver.TOperationState{
+	session.Running:  hiveserver.TOperationState_RUNNING_STATE,
+	session.Finished: hiveserver.TOperationState_FINISHED_STATE,
+	session.Canceled: hiveserver.TOperationState_CANCELED_STATE,
+	session.TimedOut: hiveserver.TOperationState_TIMEDOUT_STATE,
+	session.Failed:   hiveserver.TOperationState_ERROR_STATE,
+}
+
+// GetOperationStatus is called once for every row by Hive's JDBC driver, so it sets no timer unless it must wait.
+func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOperationStatusReq) (*hiveserver.TGetOperationStatusResp, error) {
+	op, err := c.operation(req.OperationHandle)
+	if err != nil {
+		return &hiveserver.TGetOperationStatusResp{Status: statusOf(err)}, nil
+	}
+	status := op.Status()
+	if status.State == session.Running {
+		poll, cancel := context.WithTimeout(ctx, c.options.LongPoll)
+		defer cancel()
+		status = op.Wait(poll)
+	}
+	resp := &hiveserver.TGetOperationStatusResp{Status: success, OperationState: new(wireStates[status.State]), HasResultSet: new(true)}
+	if status.State == session.Failed {
+		failed := statusOf(fmt.Errorf("%w: %w", errRunning, status.Err))
+		resp.SqlState, resp.ErrorCode, resp.ErrorMessage = failed.SqlState, failed.ErrorCode, failed.ErrorMessage
+	}
+	if status.Modified >= 0 {
+		resp.NumModifiedRows = new(status.Modified)
+	}
+	return resp, nil
+}
+
+func (c *caller) CancelOperation(_ context.Context, req *hiveserver.TCancelOperationReq) (*hiveserver.TCancelOperationResp, error) {
+	op, err := c.operation(req.OperationHandle)
+	if err == nil {
+		op.Cancel()
+	}
+	return &hiveserver.TCancelOperationResp{Status: statusOf(err)}, nil
+}
+
+func (c *caller) CloseOperation(_ context.Context, req *hiveserver.TCloseOperationReq) (*hiveserver.TCloseOperationResp, error) {
+	return &hiveserver.TCloseOperationResp{Status: statusOf(c.closeOperation(handleOf(req.OperationHandle.OperationId)))}, nil
+}
+
+func (c *caller) GetQueryId(_ context.Context, req *hiveserver.TGetQueryIdReq) (*hiveserver.TGetQueryIdResp, error) {
+	op, err := c.operation(req.OperationHandle)
+	if err != nil {
+		return nil, err // the reply has no status
+	}
+	started, id := op.Status().Started.UTC().Format("20060102150405"), uuid.UUID(req.OperationHandle.OperationId.GUID)
+	return &hiveserver.TGetQueryIdResp{QueryId: fmt.Sprintf("%s_%s_%s", op.session.User(), started, id)}, nil
+}
+
+func (c *caller) GetResultSetMetadata(ctx context.Context, req *hiveserver.TGetResultSetMetadataReq) (*hiveserver.TGetResultSetMetadataResp, error) {
+	op, err := c.operation(req.OperationHandle)
+	var columns []types.Field
+	if err == nil {
+		defer c.watch()()
+		columns, err = op.Columns(ctx)
+	}
+	if err != nil {
+		return &hiveserver.TGetResultSetMetadataResp{Status: statusOf(err)}, nil
+	}
+	first := 0
+	if op.metadata {
+		first = 1 // as Spark numbers them
+	}
+	return &hiveserver.TGetResultSetMetadataResp{Status: success, Schema: schemaOf(columns, first)}, nil
+}
+
+// FetchResults completes the generated interface. Calls go to fetchResults, which does not build the reply's structs.
+func (*caller) FetchResults(context.Context, *hiveserver.TFetchResultsReq) (*hiveserver.TFetchResultsResp, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence int32) error {
+	var args hiveserver.TCLIServiceFetchResultsArgs
+	if err := args.Read(ctx, p); err != nil {
+		return errors.Join(err, refuse(ctx, p, "FetchResults", sequence, thrift.PROTOCOL_ERROR, err.Error()))
+	}
+	if err := p.WriteMessageBegin(ctx, "FetchResults", thrift.REPLY, sequence); err != nil {
+		return err
+	}
+	start := len(*c.reply)
+	if err := c.appendFetch(ctx, args.Req); err != nil {
+		*c.reply = (*c.reply)[:start]
+		result := hiveserver.TCLIServiceFetchResultsResult{Success: &hiveserver.TFetchResultsResp{Status: statusOf(err)}}
+		if err := result.Write(ctx, p); err != nil {
+			return err
+		}
+	}
+	return p.Flush(ctx)
+}
+
+var directions = map[hiveserver.TFetchOrientation]session.Direction{
+	hiveserver.TFetchOrientation_FETCH_NEXT:  session.Next,
+	hiveserver.TFetchOrientation_FETCH_FIRST: session.First,
+	hiveserver.TFetchOrientation_FETCH_PRIOR: session.Prior,
+}
+
+const fetchLog = 1
+
+func (c *caller) appendFetch(ctx context.Context, req *hiveserver.TFetchResultsReq) error {
+	if req == nil {
+		return errNoOperation
+	}
+	op, err := c.operation(req.OperationHandle)
+	if err != nil {
+		return err
+	}
+	from, ok := directions[req.Orientation]
+	if !ok {
+		return sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
+	}
+	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
+	if req.FetchType == fetchLog {
+		page := logPage(op.ReadLog(from == session.First, req.MaxRows))
+		*c.reply, err = c.rows.appendReply(*c.reply, page, columnar, ctx.Err)
+		return err
+	}
+	defer c.watch()()
+	return op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
+		*c.reply, err = c.rows.appendReply(*c.reply, page, columnar, yield)
+		return err
+	})
+}
+
+func logPage(lines []string) *session.Page {
+	batch := vector.NewBatch([]*types.Type{types.String})
+	for _, line := range lines {
+		batch.Cols[0].AppendStr(line)
+	}
+	return &session.Page{
+		Columns: []types.Field{{Name: "operation_log", Type: types.String}}, Zone: time.UTC,
+		Rows: len(lines), Parts: []session.Part{{Batch: batch, Hi: len(lines)}},
+	}
+}

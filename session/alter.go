@@ -1,0 +1,307 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"skep/metastore"
+	"skep/sql/ast"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+func (r *run) alterTable(s *ast.AlterTable) error {
+	t, err := r.tableOrView(s.Name)
+	if err != nil {
+		return err
+	}
+	if s.View && !isView(t) {
+		return notAView(t, "ALTER VIEW", "USE_ALTER_TABLE")
+	}
+	switch c := s.Change.(type) {
+	case *ast.Rename:
+		return r.rename(t, s.Name, c.To)
+	case *ast.SetViewQuery:
+		return r.setViewQuery(t, s.Name, c)
+	}
+	if isView(t) && !s.View {
+		return sqlerr.ExpectTableNotView.Sub("USE_ALTER_VIEW").Errorf("%s is a view. Use ALTER VIEW.", quoted(t))
+	}
+	if isTemporary(t) {
+		return sqlerr.ExpectPermanentViewNotTemp.Errorf("%s is a temporary view, which cannot be altered in this way.", quoted(t))
+	}
+	switch c := s.Change.(type) {
+	case *ast.AddPartitions:
+		return r.onPartitions(t, func() error { return r.addPartitions(t, c) })
+	case *ast.DropPartitions:
+		return r.onPartitions(t, func() error { return r.dropPartitions(t, c) })
+	case *ast.RenamePartition:
+		return r.onPartitions(t, func() error { return r.renamePartition(t, c) })
+	case *ast.SetLocation:
+		if len(c.Partition) > 0 {
+			return r.setPartitionLocation(t, c)
+		}
+	}
+	return r.redefine(t, func(next *metastore.Table) error { return r.change(next, s.Change) })
+}
+
+func (r *run) onPartitions(t *metastore.Table, work func() error) error {
+	if err := checkPartitioned(t); err != nil {
+		return err
+	}
+	return work()
+}
+
+// redefine edits a table's definition, and starts again if another session has changed it meanwhile.
+// edit runs outside the transaction, since it may bind expressions.
+func (r *run) redefine(t *metastore.Table, edit func(*metastore.Table) error) error {
+	for done := false; !done; {
+		next := *t
+		next.Columns = slices.Clone(t.Columns)
+		if err := edit(&next); err != nil {
+			return err
+		}
+		if err := r.update(func(tx *metastore.Tx) error {
+			now, err := r.reread(tx, t)
+			if err != nil {
+				return err
+			}
+			if done, t = now.Equal(t), now; !done {
+				return nil
+			}
+			return tx.PutTable(r.ctx, &next)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
+	switch c := change.(type) {
+	case *ast.SetProperties:
+		t.Properties = withProperties(t.Properties, c.Properties)
+		if comment, given := t.Properties["comment"]; given {
+			t.Comment = comment
+			delete(t.Properties, "comment")
+		}
+	case *ast.UnsetProperties:
+		t.Properties = withProperties(t.Properties, nil)
+		for _, key := range c.Keys {
+			if delete(t.Properties, key); key == "comment" {
+				t.Comment = ""
+			}
+		}
+	case *ast.SetComment:
+		t.Comment = c.Comment
+	case *ast.SetSchemaMode:
+		view := *t.View
+		view.SchemaMode, t.View = string(c.Mode), &view
+	case *ast.SetLocation:
+		return r.setLocation(t, c.Location)
+	case *ast.SetSerde:
+		if c.Serde != "" || len(c.Partition) > 0 {
+			return sqlerr.Unsupported("SET SERDE, and a partition's own SERDEPROPERTIES")
+		}
+		t.Options = withProperties(t.Options, c.Properties)
+		return r.checkStorable(t)
+	case *ast.AddColumns:
+		return r.addColumns(t, c)
+	case *ast.AlterColumns:
+		for i := 0; i < len(c.Columns) && err == nil; i++ {
+			err = r.alterColumn(t, c.Columns[i])
+		}
+	case *ast.DropColumns, *ast.RenameColumn:
+		return needsRewrite(t, "drop or rename a column")
+	default:
+		return sqlerr.Unsupported("the table change %s", nodeName(change))
+	}
+	return err
+}
+
+func needsRewrite(t *metastore.Table, what string) error {
+	return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
+		"%s is a table of plain files, which cannot %s. Copy it with CREATE TABLE ... AS.", quoted(t), what)
+}
+
+func (r *run) setLocation(t *metastore.Table, location string) error {
+	if t.Partitions > 0 {
+		return sqlerr.Unsupported("SET LOCATION of a whole partitioned table; set each partition's, or create the table again")
+	}
+	db, err := r.namedDatabase(t.Database)
+	if err == nil {
+		t.Location, err = locationWithin(db.Location, location)
+	}
+	return err
+}
+
+func (r *run) setPartitionLocation(t *metastore.Table, c *ast.SetLocation) error {
+	old, err := r.partition(t, c.Partition)
+	if err != nil {
+		return err
+	}
+	next := old
+	if next.Location, err = locationWithin(t.Location, c.Location); err != nil {
+		return err
+	}
+	return r.replacePartition(t, old, next)
+}
+
+func (r *run) addColumns(t *metastore.Table, c *ast.AddColumns) error {
+	var defs []ast.ColumnDef
+	for _, column := range c.Columns {
+		if c.Replace || len(column.Parent) > 0 || column.Placement != (ast.Placement{}) || column.NotNull {
+			return needsRewrite(t, "replace columns, or add one that is nested, placed or NOT NULL")
+		}
+		if column.Default != nil {
+			return sqlerr.Unsupported("adding a column with a DEFAULT, which existing rows would have to show")
+		}
+		defs = append(defs, column.ColumnDef)
+	}
+	added, err := r.declaredColumns(defs)
+	t.Columns = slices.Concat(t.DataColumns(), added, t.PartitionColumns())
+	return firstError(err, firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t)))
+}
+
+func (r *run) alterColumn(t *metastore.Table, c ast.ColumnChange) error {
+	i := r.indexOf(t.Columns, c.Column.Parts[0])
+	switch {
+	case i < 0:
+		return columnNotFound(t, c.Column)
+	case i >= len(t.DataColumns()):
+		return sqlerr.CannotAlterPartitionColumn.Errorf("%s is a partition column of %s, and cannot be altered.", c.Column, quoted(t))
+	case len(c.Column.Parts) > 1 || c.NotNull != nil && *c.NotNull || c.Placement != (ast.Placement{}):
+		return needsRewrite(t, "alter a nested field, move a column or make one NOT NULL")
+	case c.NewName != "" || c.Type != nil && !c.Type.Equal(t.Columns[i].Type):
+		return sqlerr.NotSupportedChangeColumn.Errorf(
+			"The name and type of %s in %s cannot change, as its files would not. Copy it with CREATE TABLE ... AS.", c.Column, quoted(t))
+	}
+	column := &t.Columns[i]
+	if c.Comment != nil {
+		column.Comment = *c.Comment
+	}
+	if c.DropDefault {
+		column.Default = ""
+	}
+	if c.Default == nil {
+		return nil
+	}
+	column.Default = c.Default.Text
+	return r.checkDefault(*column)
+}
+
+func columnNotFound(t *metastore.Table, name ast.Name) error {
+	return sqlerr.UnresolvedColumn.Sub("WITH_SUGGESTION").Errorf("%s has no column %s. It has %v.", quoted(t), name, columnNames(t.Columns))
+}
+
+func (r *run) setViewQuery(t *metastore.Table, name ast.Name, c *ast.SetViewQuery) error {
+	define := func(next *metastore.Table) error {
+		s, comment, properties := &ast.CreateView{Query: c.Query, Text: c.Text}, next.Comment, next.Properties
+		if next.View != nil {
+			s.Mode = ast.SchemaMode(next.View.SchemaMode)
+		}
+		err := r.defineView(next, s)
+		next.Comment, next.Properties, next.Partitions = comment, properties, 0
+		return err
+	}
+	if !isTemporary(t) {
+		return r.redefine(t, define)
+	}
+	next := *t
+	if err := define(&next); err != nil {
+		return err
+	}
+	return putTemporaryView(r.temporaryViews(name), &next, true)
+}
+
+func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
+	next := *t
+	if isTemporary(t) {
+		views := r.temporaryViews(from)
+		if len(to.Parts) > 1 && r.temporaryViews(to) != views {
+			return sqlerr.Unclassified.Errorf("A temporary view cannot move to a database, as %s would have it.", to)
+		}
+		if next.Name = temporaryKey(r.env, to.Last()); !views.put(next.Name, &next, false) {
+			return alreadyExists(&next)
+		}
+		views.remove(t.Name)
+		return nil
+	}
+	database, name, err := qualify(r.env, to)
+	if err := firstError(err, checkName(name)); err != nil {
+		return err
+	}
+	if len(to.Parts) > 1 && database != t.Database {
+		return sqlerr.Unclassified.Errorf("RENAME keeps %s in its database. Copy it with CREATE TABLE ... AS.", quoted(t))
+	}
+	if t.Kind == metastore.Managed {
+		return r.renameManaged(t, name)
+	}
+	return r.update(func(tx *metastore.Tx) error {
+		_, err := r.putRenamed(tx, t, name, t.Location)
+		return err
+	})
+}
+
+func (r *run) putRenamed(tx *metastore.Tx, t *metastore.Table, name, location string) (*metastore.Table, error) {
+	next, err := r.reread(tx, t)
+	if err != nil {
+		return nil, err
+	}
+	next.Name, next.Location = name, location
+	if err := r.checkFree(tx.Reader, next); err != nil {
+		return nil, err
+	}
+	return next, tx.PutTable(r.ctx, next)
+}
+
+// renameManaged moves the files to the new name's folder as a write does, so that a crash leaves one whole table.
+func (r *run) renameManaged(t *metastore.Table, name string) error {
+	from, err := storage.Locate(t.Location)
+	if err != nil {
+		return err
+	}
+	to := from.Join("..", name)
+	if err := r.wait(func() error { return r.engine().journal.Snapshot(r.ctx, from, func() error { return nil }) }); err != nil {
+		return err
+	}
+	return r.commitFiles(to, nil, func(tx *metastore.Tx) (*storage.Moves, error) {
+		reason, err := r.protector(tx.Reader, from, t, true)
+		if err != nil || reason != "" {
+			return nil, firstError(err, sqlerr.Unclassified.Errorf("The folder of %s cannot be moved, because %s.", quoted(t), reason))
+		}
+		next, err := r.putRenamed(tx, t, name, to.String())
+		if err != nil {
+			return nil, err
+		}
+		if err := firstError(r.checkEmpty(next), r.checkMovable(tx, t)); err != nil {
+			return nil, err
+		}
+		files, err := storage.List(r.ctx, from)
+		moves := &storage.Moves{Prune: []string{from.Path}}
+		for _, f := range files {
+			moves.Publish = append(moves.Publish, storage.Move{From: f.Path, To: to.Join(strings.TrimPrefix(f.Path, from.Path)).Path})
+		}
+		for folder := range byFolder(files) {
+			moves.Prune = append(moves.Prune, folder)
+		}
+		return moves, firstError(err, r.makeFolder(next))
+	})
+}
+
+// checkMovable fails if moving t's files would lose some: those of a write that is half done, or of a partition
+// that the catalog finds by a path within t's folder.
+func (r *run) checkMovable(tx *metastore.Tx, t *metastore.Table) error {
+	commits, err := tx.CommitsAt(r.ctx, t.Location)
+	if err != nil || slices.ContainsFunc(commits, func(c metastore.Commit) bool { return c.State == metastore.Committed }) {
+		return firstError(err, sqlerr.Unclassified.Errorf("%s is being written. Rename it when that is done.", quoted(t)))
+	}
+	partitions, err := tx.Partitions(r.ctx, t.ID)
+	for _, p := range partitions {
+		if strings.HasPrefix(p.Location+"/", t.Location+"/") {
+			return sqlerr.Unsupported("renaming a managed table whose partition %s has a location of its own inside it", types.Quote(p.Name))
+		}
+	}
+	return err
+}

@@ -1,0 +1,205 @@
+package session
+
+import (
+	"regexp"
+	"strings"
+
+	"skep/conf"
+	"skep/metastore"
+	"skep/sql/analyzer"
+	"skep/sql/ast"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// A temporary view is a metastore.Table without an ID. One defined with USING is External, and has no View.
+
+func isTemporary(t *metastore.Table) bool { return t.ID == "" }
+
+func isView(t *metastore.Table) bool { return t.Kind == metastore.View || isTemporary(t) }
+
+// fullName returns the parts that qualify a table's columns.
+func fullName(t *metastore.Table) []string {
+	switch {
+	case t.Database == "":
+		return []string{t.Name}
+	case isTemporary(t):
+		return []string{t.Database, t.Name}
+	}
+	return []string{catalogName, t.Database, t.Name}
+}
+
+func quoted(t *metastore.Table) string { return ast.Name{Parts: fullName(t)}.String() }
+
+func (r *run) globalTemp() string { return strings.ToLower(r.settings.Get(conf.GlobalTemp)) }
+
+// temporaryKey is the name under which a temporary view is kept.
+func temporaryKey(env *plan.Env, name string) string {
+	if env.CaseSensitive {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+// databaseName resolves the name of a database. No name is the current one.
+func databaseName(env *plan.Env, parts []string) (string, error) {
+	if len(parts) > 1 && strings.EqualFold(parts[0], catalogName) {
+		parts = parts[1:]
+	}
+	switch len(parts) {
+	case 0:
+		return env.Database, nil
+	case 1:
+		return strings.ToLower(parts[0]), nil
+	}
+	return "", sqlerr.RequiresSinglePartNamespace.Errorf(
+		"A database's name has one part, and the only catalog is %s, so %s names nothing.", catalogName, ast.Name{Parts: parts})
+}
+
+// qualify splits the name of a table or function.
+func qualify(env *plan.Env, name ast.Name) (database, object string, err error) {
+	database, err = databaseName(env, name.Parts[:len(name.Parts)-1])
+	return database, strings.ToLower(name.Last()), sqlerr.At(err, name.Pos)
+}
+
+var storableName = regexp.MustCompile(`^\w{1,128}$`)
+
+// checkName also keeps a name from leading a managed location out of its folder.
+func checkName(name string) error {
+	if !storableName.MatchString(name) {
+		return sqlerr.InvalidSchemaOrRelationName.Errorf(
+			"%s cannot name a table or database. Use up to 128 ASCII letters, digits and underscores.", types.Quote(name))
+	}
+	return nil
+}
+
+// temporaryViews returns the registry that a name would be in, or nil.
+func (r *run) temporaryViews(name ast.Name) *registry[metastore.Table] {
+	switch {
+	case len(name.Parts) == 1:
+		return &r.session.views
+	case len(name.Parts) == 2 && strings.EqualFold(name.Parts[0], r.globalTemp()):
+		return &r.engine().globalViews
+	}
+	return nil
+}
+
+// lookUpTable returns a table or view, or nil.
+func (r *run) lookUpTable(env *plan.Env, name ast.Name, temporary bool) (*metastore.Table, error) {
+	if views := r.temporaryViews(name); temporary && views != nil {
+		if view := views.get(temporaryKey(env, name.Last())); view != nil {
+			return view, nil
+		}
+	}
+	database, table, err := qualify(env, name)
+	if err != nil || !storableName.MatchString(table) || !storableName.MatchString(database) {
+		return nil, err
+	}
+	return await(r, func() (*metastore.Table, error) { return r.store().Table(r.ctx, database, table) })
+}
+
+func tableNotFound(name ast.Name) error {
+	return sqlerr.At(sqlerr.TableOrViewNotFound.Errorf(
+		"There is no table or view %s. Check its spelling and database; SHOW TABLES lists them.", name), name.Pos)
+}
+
+// tableOrView finds what a command names.
+func (r *run) tableOrView(name ast.Name) (*metastore.Table, error) {
+	t, err := r.lookUpTable(r.env, name, true)
+	if t == nil && err == nil {
+		return nil, tableNotFound(name)
+	}
+	return t, err
+}
+
+// table is tableOrView for a command that takes no view.
+func (r *run) table(name ast.Name, command string) (*metastore.Table, error) {
+	t, err := r.tableOrView(name)
+	if err == nil && isView(t) {
+		return nil, notATable(t, command)
+	}
+	return t, err
+}
+
+func notATable(t *metastore.Table, command string) error {
+	return sqlerr.ExpectTableNotView.Sub("NO_ALTERNATIVE").Errorf("%s takes a table, and %s is a view.", command, quoted(t))
+}
+
+// reread returns t as it is now, and fails if it has been dropped, renamed or moved since it was read.
+func (r *run) reread(tx *metastore.Tx, t *metastore.Table) (*metastore.Table, error) {
+	now, err := tx.Table(r.ctx, t.Database, t.Name)
+	if err == nil && (now == nil || now.ID != t.ID || now.Location != t.Location) {
+		return nil, sqlerr.TableOrViewNotFound.Errorf("%s was dropped or moved while the statement ran. Nothing was changed.", quoted(t))
+	}
+	return now, err
+}
+
+func (r *run) existingDatabase(from metastore.Reader, name string) (*metastore.Database, error) {
+	var db *metastore.Database
+	var err error
+	if storableName.MatchString(name) {
+		db, err = from.Database(r.ctx, name)
+	}
+	if db == nil && err == nil {
+		return nil, sqlerr.SchemaNotFound.Errorf("There is no database %s. SHOW DATABASES lists them.", types.Quote(name))
+	}
+	return db, err
+}
+
+// namedDatabase finds the database that a command names, or the current one.
+func (r *run) namedDatabase(parts ...string) (*metastore.Database, error) {
+	name, err := databaseName(r.env, parts)
+	if err != nil {
+		return nil, err
+	}
+	return await(r, func() (*metastore.Database, error) { return r.existingDatabase(r.store().Reader, name) })
+}
+
+// catalog is what the analyser sees of a statement's session.
+type catalog struct{ *run }
+
+func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, temporary bool) (*analyzer.Relation, error) {
+	t, err := c.lookUpTable(env, name, temporary)
+	switch {
+	case err != nil:
+		return nil, err
+	case t == nil && len(name.Parts) == 2 && isFormat(name.Parts[0]):
+		return c.filesRelation(name, options)
+	case t == nil:
+		return nil, tableNotFound(name)
+	}
+	relation := &analyzer.Relation{Name: fullName(t), Temporary: isTemporary(t)}
+	if t.View == nil {
+		relation.Table, err = c.open(t, options)
+	} else {
+		relation.View, err = c.viewOf(t)
+	}
+	return relation, err
+}
+
+// filesRelation reads format.`path`.
+func (c catalog) filesRelation(name ast.Name, options ast.Properties) (*analyzer.Relation, error) {
+	if db, err := await(c.run, func() (*metastore.Database, error) {
+		return c.store().Database(c.ctx, strings.ToLower(name.Parts[0]))
+	}); db != nil || err != nil {
+		return nil, firstError(err, tableNotFound(name))
+	}
+	t := &metastore.Table{Kind: metastore.External, Provider: name.Parts[0], Location: name.Last()}
+	table, err := c.open(t, options)
+	return &analyzer.Relation{Name: name.Parts, Table: table}, sqlerr.At(err, name.Pos)
+}
+
+func firstError(err, otherwise error) error {
+	if err != nil {
+		return err
+	}
+	return otherwise
+}
+
+func (c catalog) Variable(name string) *analyzer.Variable {
+	if v := c.session.variables.get(strings.ToLower(name)); v != nil {
+		return &v.Variable
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package session
+
+import (
+	"maps"
+	"strings"
+
+	"skep/metastore"
+	"skep/sql/ast"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+func (r *run) use(s *ast.Use) error {
+	parts := s.Database.Parts
+	if len(parts) == 1 && strings.EqualFold(parts[0], catalogName) {
+		return nil
+	}
+	db, err := r.namedDatabase(parts...)
+	if err != nil {
+		return err
+	}
+	return r.session.change(func(sc *scope) error {
+		sc.database = db.Name
+		return nil
+	})
+}
+
+func (r *run) setCatalog(s *ast.SetCatalog) error {
+	if !strings.EqualFold(s.Catalog, catalogName) {
+		return sqlerr.CatalogNotFound.Errorf("There is no catalog %s. The only one is %s.", types.Quote(s.Catalog), catalogName)
+	}
+	return nil
+}
+
+// withProperties returns a copy of old with more entries.
+func withProperties(old map[string]string, more ast.Properties) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, old)
+	for _, p := range more {
+		all[p.Key] = p.Value
+	}
+	return all
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}
+
+func (r *run) createDatabase(s *ast.CreateDatabase) error {
+	name, err := databaseName(r.env, s.Name.Parts)
+	if err := firstError(err, checkName(name)); err != nil {
+		return err
+	}
+	if name == r.globalTemp() {
+		return sqlerr.Unclassified.Errorf("%s is the database of global temporary views. Choose another name.", name)
+	}
+	db := &metastore.Database{Name: name, Comment: orEmpty(s.Comment), Owner: r.session.user, Properties: withProperties(nil, s.Properties)}
+	location := name + ".db"
+	if s.Location != nil {
+		location = *s.Location
+	}
+	if db.Location, err = locationWithin(r.engine().warehouse.String(), location); err != nil {
+		return err
+	}
+	return r.update(func(tx *metastore.Tx) error {
+		if old, err := tx.Database(r.ctx, name); err != nil || old != nil && s.IfNotExists {
+			return err
+		} else if old != nil {
+			return sqlerr.SchemaAlreadyExists.Errorf("The database %s exists already. Choose another name, or add IF NOT EXISTS.", types.Quote(name))
+		}
+		return tx.PutDatabase(r.ctx, db)
+	})
+}
+
+func (r *run) alterDatabase(s *ast.AlterDatabase) error {
+	name, err := databaseName(r.env, s.Name.Parts)
+	if err != nil {
+		return err
+	}
+	return r.update(func(tx *metastore.Tx) error {
+		db, err := r.existingDatabase(tx.Reader, name)
+		if err != nil {
+			return err
+		}
+		db.Properties = withProperties(db.Properties, s.Set)
+		for _, key := range s.Unset {
+			delete(db.Properties, key)
+		}
+		if s.Comment != nil {
+			db.Comment = *s.Comment
+		}
+		if s.Location != nil {
+			if db.Location, err = locationWithin(r.engine().warehouse.String(), *s.Location); err != nil {
+				return err
+			}
+		}
+		return tx.PutDatabase(r.ctx, db)
+	})
+}
+
+// dropDatabase deletes its managed tables' files, and its folder only if that leaves it empty.
+func (r *run) dropDatabase(s *ast.DropDatabase) error {
+	name, err := databaseName(r.env, s.Name.Parts)
+	if err != nil {
+		return err
+	}
+	if name == defaultDatabase {
+		return sqlerr.UnsupportedFeature.Sub("DROP_DATABASE").Errorf("The default database cannot be dropped.")
+	}
+	var db *metastore.Database
+	var tables []metastore.Table
+	err = r.update(func(tx *metastore.Tx) (err error) {
+		if db, err = r.existingDatabase(tx.Reader, name); err != nil {
+			return err
+		}
+		if tables, err = tx.Tables(r.ctx, name); err != nil {
+			return err
+		}
+		if functions, err := tx.Functions(r.ctx, name); err != nil || len(tables)+len(functions) > 0 && !s.Cascade {
+			return firstError(err, sqlerr.SchemaNotEmpty.Errorf("The database %s is not empty. Add CASCADE to drop all in it.", types.Quote(name)))
+		}
+		return tx.DeleteDatabase(r.ctx, name)
+	})
+	if s.IfExists && sqlerr.SchemaNotFound.Has(err) {
+		return nil
+	}
+	for _, t := range tables {
+		if err == nil && t.Kind == metastore.Managed {
+			err = r.deleteFiles(t.Location, nil)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	at, err := storage.Locate(db.Location)
+	if err == nil && !at.Holds(r.engine().warehouse) {
+		at.FS.Prune(r.ctx, at.Path)
+	}
+	return err
+}

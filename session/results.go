@@ -1,0 +1,234 @@
+package session
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"skep/conf"
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// results is the rows between a query and its client. It holds about limit bytes that are unread,
+// and as many again that were read, for a client that scrolls back.
+type results struct {
+	limit    int64
+	fetching sync.Mutex // held for a whole fetch, whose batches must not be reused under it
+
+	mu      sync.Mutex
+	changed chan struct{} // closed, and replaced, at each change that a side may be waiting for
+	memory  *pool.Account
+	chunks  []chunk
+	spare   *vector.Batch
+	rows    int64 // added so far
+	bytes   int64 // added so far
+	next    int64 // the first unread row
+	last    int64 // where the last fetch started
+	done    bool
+	err     error
+}
+
+type chunk struct {
+	batch         *vector.Batch
+	row, position int64 // the rows and bytes before it
+}
+
+// vectorOverhead is what a column of a batch costs beyond its values.
+const vectorOverhead = 200
+
+func newResults(limit int64, memory *pool.Budget) *results {
+	return &results{limit: max(limit, 1), changed: make(chan struct{}), memory: memory.Account("result buffer")}
+}
+
+func (b *results) signal() {
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// await returns once the buffer has changed. The caller holds b.mu, and holds it again afterwards.
+func (b *results) await(ctx context.Context) error {
+	changed := b.changed
+	b.mu.Unlock()
+	defer b.mu.Lock()
+	select {
+	case <-changed:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// readBytes returns the size of all chunks that are wholly read.
+func (b *results) readBytes() int64 {
+	if i := b.find(b.next); i < len(b.chunks) {
+		return b.chunks[i].position
+	}
+	return b.bytes
+}
+
+// find returns the index of the chunk that holds a row, or the number of chunks.
+func (b *results) find(row int64) int {
+	for i, c := range b.chunks {
+		if row < c.row+int64(c.batch.N) {
+			return i
+		}
+	}
+	return len(b.chunks)
+}
+
+// add copies a batch in, and reports whether the buffer is then full.
+func (b *results) add(batch *vector.Batch) (full bool, err error) {
+	b.mu.Lock()
+	kept := b.spare
+	b.spare = nil
+	b.mu.Unlock()
+	if kept == nil {
+		kept = batch.Clone()
+	} else {
+		kept.Reset()
+		kept.AppendRange(batch, 0, batch.N)
+	}
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err != nil {
+		return false, b.err
+	}
+	b.chunks = append(b.chunks, chunk{kept, b.rows, b.bytes})
+	b.rows += int64(kept.N)
+	b.bytes += kept.Bytes() + int64(vectorOverhead*(1+len(kept.Cols)))
+	read := b.readBytes()
+	for len(b.chunks) > 1 && read-b.chunks[1].position >= b.limit {
+		b.spare, b.chunks[0], b.chunks = b.chunks[0].batch, chunk{}, b.chunks[1:]
+	}
+	b.signal()
+	return b.bytes-read >= b.limit, b.memory.Set(b.bytes - b.chunks[0].position)
+}
+
+// awaitRoom returns when the client has read enough, or will read no more.
+func (b *results) awaitRoom(ctx context.Context) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for b.err == nil && b.bytes-b.readBytes() >= b.limit {
+		if b.await(ctx) != nil {
+			return
+		}
+	}
+}
+
+func (b *results) finish() (rows int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.done, b.spare = true, nil
+	b.signal()
+	return b.rows
+}
+
+// fail drops the rows, and makes every later fetch fail.
+func (b *results) fail(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err == nil {
+		b.err, b.chunks, b.spare = err, nil, nil
+		b.memory.Release()
+		b.signal()
+	}
+}
+
+func (b *results) unread() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.err == nil && (!b.done || b.next < b.rows)
+}
+
+// Direction says where a fetch starts.
+type Direction uint8
+
+// The directions.
+const (
+	Next  Direction = iota
+	First           // at row 0
+	Prior           // the fetch's own size before the start of the last one
+)
+
+// Page is the rows of one fetch.
+type Page struct {
+	Columns []types.Field
+	Zone    *time.Location // in which to show timestamps
+	Offset  int64          // of its first row in the result
+	Rows    int
+	Parts   []Part
+}
+
+// Part is rows Lo to Hi-1 of a flat batch.
+type Part struct {
+	Batch  *vector.Batch
+	Lo, Hi int
+}
+
+// peek moves the cursor to the fetch's start, waits for a row or the end, and fills in page.
+func (b *results) peek(ctx context.Context, page *Page, from Direction, limit int64) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	start := [...]int64{Next: b.next, First: 0, Prior: max(0, b.last-limit)}[from]
+	if len(b.chunks) > 0 && start < b.chunks[0].row {
+		return sqlerr.Unsupported("scrolling back further than %s keeps (to row %d); run the query again", conf.ResultBuffer, start)
+	}
+	b.next, b.last, page.Offset = start, start, start
+	for b.err == nil && !b.done && start == b.rows && limit > 0 {
+		if err := b.await(ctx); err != nil {
+			return err
+		}
+	}
+	for _, c := range b.chunks[b.find(start):] {
+		lo := max(0, start-c.row)
+		n := min(int64(c.batch.N)-lo, limit-int64(page.Rows))
+		if n == 0 {
+			break
+		}
+		page.Parts, page.Rows = append(page.Parts, Part{c.batch, int(lo), int(lo + n)}), page.Rows+int(n)
+	}
+	return b.err
+}
+
+func (b *results) advance(rows int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.next += int64(rows)
+	b.signal()
+}
+
+// Fetch lends up to limit rows to read, which runs as a task of the statement and should yield often.
+// There are none only at the end.
+func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, read func(page *Page, yield func() error) error) error {
+	if err := op.Status().Failure(); err != nil {
+		return err
+	}
+	columns, err := op.Columns(ctx)
+	if err != nil {
+		return err
+	}
+	op.results.fetching.Lock()
+	defer op.results.fetching.Unlock()
+	page := &Page{Columns: columns, Zone: op.displayZone()}
+	if err := op.results.peek(ctx, page, from, max(limit, 0)); err != nil {
+		return err
+	}
+	if err := op.job.Run(ctx, func(t *pool.Task) error { return read(page, t.Yield) }); err != nil {
+		return op.engine.failure(err, "")
+	}
+	op.results.advance(page.Rows)
+	return nil
+}
+
+func (op *Operation) displayZone() *time.Location {
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	if op.zone == nil {
+		return time.UTC
+	}
+	return op.zone
+}

@@ -1,0 +1,216 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"skep/metastore"
+	"skep/pool"
+	"skep/sql/ast"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+// run is one statement at work. Its methods are called by the statement's task.
+type run struct {
+	scope
+	session *Session
+	op      *Operation
+	ctx     context.Context
+	task    *pool.Task
+	env     *plan.Env
+	sql     string // the text that errors' positions refer to
+
+	// opened makes all of a statement's scans of a table see the same files.
+	opened map[string]*storage.FileTable
+}
+
+func (r *run) engine() *Engine { return r.session.engine }
+
+func (r *run) store() *metastore.Store { return r.engine().config.Store }
+
+// wait runs something that waits for the metastore or a disk, without holding a worker.
+func (r *run) wait(work func() error) (err error) {
+	stopped := r.task.Block(func() { err = work() })
+	if err != nil {
+		return err
+	}
+	return stopped
+}
+
+// await is wait for work with a result.
+func await[T any](r *run, work func() (T, error)) (result T, err error) {
+	err = r.wait(func() (err error) {
+		result, err = work()
+		return err
+	})
+	return result, err
+}
+
+// update changes the catalog in one transaction. Once that is about to commit, a cancel is too late.
+func (r *run) update(change func(*metastore.Tx) error) error {
+	return r.wait(func() error {
+		return r.store().Update(r.ctx, func(tx *metastore.Tx) error {
+			if err := change(tx); err != nil {
+				return err
+			}
+			return r.op.shield(true)
+		})
+	})
+}
+
+// text runs a statement as a client sent it.
+func (r *run) text(sql string) (err error) {
+	if r.sql, err = r.substitute(sql); err != nil {
+		return err
+	}
+	statement, err := r.analyzer().Parse(r.sql, nil)
+	if err != nil {
+		return err
+	}
+	return r.statement(statement)
+}
+
+func (r *run) statement(statement ast.Statement) error {
+	switch s := statement.(type) {
+	case *ast.QueryStatement:
+		return r.query(s.Query)
+	case *ast.Explain:
+		return r.explain(s)
+	case *ast.Insert:
+		return r.insert(s)
+	case *ast.InsertDirectory:
+		return r.insertDirectory(s)
+	case *ast.Use:
+		return r.use(s)
+	case *ast.SetCatalog:
+		return r.setCatalog(s)
+	case *ast.Set:
+		return r.set(s)
+	case *ast.Reset:
+		return r.reset(s)
+	case *ast.SetTimeZone:
+		return r.setTimeZone(s)
+	case *ast.DeclareVariable:
+		return r.declareVariable(s)
+	case *ast.SetVariable:
+		return r.setVariable(s)
+	case *ast.DropVariable:
+		return r.dropVariable(s)
+	case *ast.ExecuteImmediate:
+		return r.executeImmediate(s)
+	}
+	return r.definition(statement)
+}
+
+func (r *run) definition(statement ast.Statement) error {
+	switch s := statement.(type) {
+	case *ast.CreateDatabase:
+		return r.createDatabase(s)
+	case *ast.AlterDatabase:
+		return r.alterDatabase(s)
+	case *ast.DropDatabase:
+		return r.dropDatabase(s)
+	case *ast.CreateTable:
+		return r.createTable(s)
+	case *ast.AlterTable:
+		return r.alterTable(s)
+	case *ast.DropTable:
+		return r.dropTable(s)
+	case *ast.TruncateTable:
+		return r.truncate(s)
+	case *ast.RepairTable:
+		return r.repair(s)
+	case *ast.CreateView:
+		return r.createView(s)
+	case *ast.CreateViewUsing:
+		return r.createViewUsing(s)
+	case *ast.CreateFunction:
+		return r.createFunction(s)
+	case *ast.DropFunction:
+		return r.dropFunction(s)
+	case *ast.CacheTable, *ast.UncacheTable, *ast.ClearCache, *ast.RefreshTable, *ast.RefreshFunction, *ast.RefreshPath:
+		return r.cacheCommand(s)
+	}
+	rows, err := r.inspection(statement)
+	if err != nil {
+		return err
+	}
+	return r.reply(rows)
+}
+
+func (r *run) inspection(statement ast.Statement) (*Rows, error) {
+	switch s := statement.(type) {
+	case *ast.ShowCatalogs:
+		return textColumn("catalog", like(s.Pattern).filter([]string{catalogName})), nil
+	case *ast.ShowCurrentDatabase:
+		return newRows("catalog", "namespace").add(catalogName, r.database), nil
+	case *ast.ShowDatabases:
+		return r.showDatabases(s)
+	case *ast.ShowTables:
+		return r.showTables(s)
+	case *ast.ShowViews:
+		return r.showViews(s)
+	case *ast.ShowColumns:
+		return r.showColumns(s)
+	case *ast.ShowPartitions:
+		return r.showPartitions(s)
+	case *ast.ShowProperties:
+		return r.showProperties(s)
+	case *ast.ShowCreateTable:
+		return r.showCreateTable(s)
+	case *ast.ShowFunctions:
+		return r.showFunctions(s)
+	case *ast.DescribeDatabase:
+		return r.describeDatabase(s)
+	case *ast.DescribeTable:
+		return r.describeTable(s)
+	case *ast.DescribeQuery:
+		return r.describeQuery(s)
+	case *ast.DescribeFunction:
+		return r.describeFunction(s)
+	case *ast.AnalyzeTable, *ast.AnalyzeTables:
+		return nil, sqlerr.Unsupported("ANALYZE TABLE; it plans from the statistics in the files")
+	case *ast.MultiInsert:
+		return nil, sqlerr.Unsupported("several INSERT clauses in one statement; write one statement for each")
+	}
+	return nil, sqlerr.Unsupported("the statement %s", nodeName(statement))
+}
+
+// nodeName names a kind of syntax for a refusal.
+func nodeName[T any](node T) string { return strings.TrimPrefix(fmt.Sprintf("%T", node), "*ast.") }
+
+// Rows is a small result that is computed whole.
+type Rows struct {
+	Columns []types.Field
+	Values  [][]types.Value
+}
+
+// newRows returns an empty result of STRING columns.
+func newRows(columns ...string) *Rows {
+	rows := &Rows{}
+	for _, name := range columns {
+		rows.Columns = append(rows.Columns, types.Field{Name: name, Type: types.String})
+	}
+	return rows
+}
+
+func (rows *Rows) add(texts ...string) *Rows {
+	row := make([]types.Value, len(texts))
+	for i, text := range texts {
+		row[i] = types.StringValue(text)
+	}
+	rows.Values = append(rows.Values, row)
+	return rows
+}
+
+func textColumn(name string, texts []string) *Rows {
+	rows := newRows(name)
+	for _, text := range texts {
+		rows.add(text)
+	}
+	return rows
+}

@@ -1,0 +1,118 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"skep/conf"
+	"skep/metastore"
+	"skep/sql/analyzer"
+	"skep/sql/ast"
+)
+
+// Session is one user's state in the engine. It may run several statements at once.
+type Session struct {
+	*state
+	engine *Engine
+	user   string
+}
+
+// state is what statements change for those after them.
+type state struct {
+	views     registry[metastore.Table]
+	functions registry[metastore.Function]
+	variables registry[variable]
+
+	mu    sync.Mutex
+	scope scope
+}
+
+// scope is the part of a session that a statement reads once, at its start. Its map is never changed.
+type scope struct {
+	settings conf.Settings
+	hivevars map[string]string
+	database string
+}
+
+type variable struct {
+	analyzer.Variable
+	initial string // the text of its DEFAULT
+}
+
+func (e *Engine) newState() *state {
+	return &state{scope: scope{settings: e.config.Settings, hivevars: e.config.Variables, database: defaultDatabase}}
+}
+
+func (s *state) current() scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.scope
+}
+
+// change alters the scope, unless edit fails.
+func (s *state) change(edit func(*scope) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := s.scope
+	if err := edit(&next); err != nil {
+		return err
+	}
+	s.scope = next
+	return nil
+}
+
+// Open starts a session. The caller closes the operations that it starts; the session itself holds only memory.
+func (e *Engine) Open(user string) *Session {
+	s := &Session{state: e.single, engine: e, user: user}
+	if s.state == nil {
+		s.state = e.newState()
+	}
+	return s
+}
+
+// User returns who the session belongs to.
+func (s *Session) User() string { return s.user }
+
+// Set does what SET key=value does.
+func (s *Session) Set(key, value string) error {
+	return s.change(func(sc *scope) (err error) {
+		if name, ok := strings.CutPrefix(key, "hivevar:"); ok {
+			vars := map[string]string{}
+			maps.Copy(vars, sc.hivevars)
+			vars[name], sc.hivevars = value, vars
+			return nil
+		}
+		sc.settings, err = s.engine.set(sc.settings, strings.TrimPrefix(key, "hiveconf:"), value)
+		return err
+	})
+}
+
+// Use does what USE does. The name may have the catalog before a dot.
+func (s *Session) Use(ctx context.Context, database string) error {
+	if strings.EqualFold(database, defaultDatabase) && s.current().database == defaultDatabase {
+		return nil // every JDBC connection asks for this
+	}
+	op, err := s.start(Request{}, func(r *run) error {
+		return r.use(&ast.Use{Database: ast.Name{Parts: strings.Split(database, ".")}})
+	})
+	if err != nil {
+		return err
+	}
+	defer op.Close()
+	return op.Wait(ctx).Failure()
+}
+
+// Request is a statement to run.
+type Request struct {
+	SQL     string
+	Overlay map[string]string // settings for this statement alone
+	Timeout time.Duration     // 0 is none
+}
+
+// Execute starts a statement and returns at once. The statement's own errors show in its status.
+func (s *Session) Execute(req Request) (*Operation, error) {
+	return s.start(req, func(r *run) error { return r.text(req.SQL) })
+}

@@ -1,0 +1,327 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"skep/conf"
+	"skep/exec"
+	"skep/exec/vector"
+	"skep/metastore"
+	"skep/pool"
+	"skep/session/journal"
+	"skep/sql/ast"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+// writing says what a write does to its table.
+type writing struct {
+	table   *metastore.Table
+	options ast.Properties
+	create  bool // the table enters the catalog with its files
+
+	overwrite      bool
+	static         partitionFilter // an overwrite replaces the partitions that match
+	dynamic        bool            // but only those that get rows
+	keepPartitions bool            // and leaves them in the catalog
+}
+
+func (r *run) insert(s *ast.Insert) error {
+	t, err := r.tableOrView(s.Table)
+	if err != nil {
+		return err
+	}
+	if t.View != nil {
+		return notATable(t, "INSERT")
+	}
+	w := &writing{table: t, options: s.Options, overwrite: s.Overwrite}
+	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
+		return err
+	}
+	mode, given := optionsOf(t, s.Options)["partitionoverwritemode"]
+	if !given {
+		mode = r.settings.Get(conf.OverwriteMode)
+	}
+	w.dynamic = strings.EqualFold(mode, "dynamic") && len(w.static) < t.Partitions
+	source, err := r.bindInsert(s, t)
+	if err != nil {
+		return err
+	}
+	if s.IfNotExists && t.Partitions > 0 {
+		if _, err := r.partition(t, s.Partition); !sqlerr.PartitionsNotFound.Has(err) {
+			return err
+		}
+	}
+	return r.write(w, source)
+}
+
+func (r *run) insertDirectory(s *ast.InsertDirectory) (err error) {
+	t := &metastore.Table{Name: s.Path, Kind: metastore.External, Location: s.Path, Options: withProperties(nil, s.Options)}
+	if path := takePath(t.Options); path != nil && s.Path == "" {
+		t.Location = *path
+	}
+	if s.Using == "" && s.Hive.StoredAs == "" {
+		return sqlerr.Unsupported("writing a directory as Hive text; add USING parquet")
+	}
+	if t.Provider, err = r.provider(s.Using, s.Hive); err != nil {
+		return err
+	}
+	bound, err := r.bindQuery(s.Query)
+	if err != nil {
+		return err
+	}
+	t.Columns = metastore.Columns(bound.columns)
+	if err := firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t)); err != nil {
+		return err
+	}
+	return r.write(&writing{table: t, overwrite: true}, bound.plan)
+}
+
+func (r *run) truncate(s *ast.TruncateTable) error {
+	t, err := r.table(s.Table, "TRUNCATE TABLE")
+	if err != nil {
+		return err
+	}
+	if t.Kind != metastore.Managed {
+		return sqlerr.Unclassified.Errorf("%s is an external table, whose files TRUNCATE does not delete.", quoted(t))
+	}
+	w := &writing{table: t, overwrite: true, keepPartitions: true}
+	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
+		return err
+	}
+	if len(s.Partition) > 0 && len(w.static) == t.Partitions {
+		if _, err := r.partition(t, s.Partition); err != nil {
+			return err
+		}
+	}
+	root, err := storage.Locate(t.Location)
+	if err != nil {
+		return err
+	}
+	return r.commitFiles(root, nil, func(tx *metastore.Tx) (*storage.Moves, error) { return r.publish(tx, w, root, nil) })
+}
+
+// write runs source, which gives the table's columns in order, and commits its rows.
+func (r *run) write(w *writing, source plan.Node) error {
+	root, err := storage.Locate(w.table.Location)
+	if err != nil {
+		return err
+	}
+	if root.IsGlob() && root.Absent(r.ctx) && isTemporary(w.table) {
+		return sqlerr.UnsupportedInsert.Sub("MULTI_PATH").Errorf("%s is a glob. Rows can be written only to one folder.", root)
+	}
+	files := &storage.Write{}
+	if files.Layout, err = r.layout(w); err != nil {
+		return err
+	}
+	if source, err = r.route(w.table, source); err != nil {
+		return err
+	}
+	stage := func(stage storage.Stage) error {
+		files.Stage = stage
+		return r.stageRows(files, source, isTemporary(w.table) || w.create)
+	}
+	if err := r.commitFiles(root, stage, func(tx *metastore.Tx) (*storage.Moves, error) {
+		return r.publish(tx, w, root, files.Files())
+	}); err != nil {
+		return err
+	}
+	var rows int64
+	for _, f := range files.Files() {
+		rows += f.Rows
+	}
+	r.op.addModified(rows)
+	r.op.logf("Wrote %d rows in %d files to %s", rows, len(files.Files()), root)
+	return nil
+}
+
+// commitFiles makes a change to the files at root whole or absent. fill, if not nil, stages new files first.
+func (r *run) commitFiles(root storage.Location, fill func(storage.Stage) error, change journal.Change) error {
+	writes, isNew := r.engine().journal, root.Absent(r.ctx)
+	var stage storage.Stage
+	committed := false
+	defer func() {
+		if committed || stage.ID == "" {
+			return
+		}
+		if err := writes.Abort(r.ctx, stage); err != nil {
+			r.engine().config.Log.Warn("could not delete a failed write's hidden files", "location", root.String(), "error", err)
+		}
+		if isNew {
+			root.FS.Prune(r.ctx, root.Path)
+		}
+	}()
+	err := r.wait(func() (err error) {
+		stage, err = writes.Begin(r.ctx, root)
+		return err
+	})
+	if err == nil && fill != nil {
+		err = fill(stage)
+	}
+	if err != nil {
+		return err
+	}
+	return r.wait(func() error {
+		err := writes.Commit(r.ctx, stage, func(tx *metastore.Tx) (*storage.Moves, error) {
+			moves, err := change(tx)
+			if err != nil {
+				return nil, err
+			}
+			return moves, r.op.shield(true)
+		})
+		committed = err == nil
+		return err
+	})
+}
+
+func (r *run) layout(w *writing) (layout storage.Layout, err error) {
+	t, opts := w.table, optionsOf(w.table, w.options)
+	layout = storage.Layout{
+		Data:       types.StructOf(metastore.Fields(t.DataColumns())...).Unbound().Fields,
+		Partitions: columnNames(t.PartitionColumns()), Bucketed: t.Buckets != nil, MaxFileRows: r.settings.Int(conf.MaxFileRecords),
+	}
+	if text, given := opts["maxrecordsperfile"]; given {
+		if layout.MaxFileRows, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return layout, sqlerr.Unclassified.Errorf("The option maxRecordsPerFile takes a whole number, not '%s'.", text)
+		}
+	}
+	layout.Format, err = r.format(t.Provider, opts)
+	return layout, err
+}
+
+// route returns the optimised plan of the batches that a storage.Sink takes.
+func (r *run) route(t *metastore.Table, source plan.Node) (plan.Node, error) {
+	columns := plan.Refs(source.Output())
+	var items []plan.Item
+	for i, e := range columns {
+		if i >= len(t.DataColumns()) {
+			e = coerce.To(e, types.String, r.env)
+		}
+		items = append(items, r.env.IDs.Item(t.Columns[i].Name, e))
+	}
+	if t.Buckets != nil {
+		var keys []*plan.Expr
+		for _, name := range t.Buckets.Columns {
+			keys = append(keys, columns[slices.IndexFunc(t.Columns, func(c metastore.Column) bool { return strings.EqualFold(c.Name, name) })])
+		}
+		bucket, err := r.env.Call("hash", keys...)
+		if err == nil {
+			bucket, err = r.env.Call("pmod", bucket, plan.Int(t.Buckets.Count))
+		}
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, r.env.IDs.Item("bucket", bucket))
+	}
+	return r.optimize(&plan.Project{Input: source, Items: items})
+}
+
+// ordered reports whether a plan gives its rows in an order, which the files should keep.
+func ordered(n plan.Node) bool {
+	switch n.(type) {
+	case *plan.Project, *plan.Filter, *plan.Limit:
+		return ordered(plan.Inputs(n)[0])
+	case *plan.Union:
+		return !slices.ContainsFunc(plan.Inputs(n), func(input plan.Node) bool { return !ordered(input) })
+	case *plan.Sort, *plan.Values:
+		return true
+	}
+	return false
+}
+
+// sinkMemory is how much one worker's open files may hold before the largest is ended.
+const sinkMemory = 256 << 20
+
+// stageRows writes source's rows to hidden files. With keepSchema, no rows still make one file.
+func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool) error {
+	var sinks []*storage.Sink
+	defer func() {
+		for _, sink := range sinks {
+			sink.Abandon()
+		}
+	}()
+	newConsumer := func() exec.Consumer {
+		sink, memory := files.NewSink(), r.task.Memory().Account("file writer")
+		sinks = append(sinks, sink)
+		return func(t *pool.Task, b *vector.Batch) error {
+			err := sink.Add(t.Context(), b)
+			// Ending a file early costs only a smaller file, so that comes before failing.
+			for err == nil && (sink.Bytes() > sinkMemory || memory.Set(sink.Bytes()) != nil) {
+				err = sink.EndLargest()
+			}
+			return err
+		}
+	}
+	var err error
+	if options := r.engine().config.Exec; ordered(source) {
+		err = exec.Run(r.task, source, options, newConsumer())
+	} else {
+		err = exec.RunParallel(r.task, source, options, newConsumer)
+	}
+	if err == nil && keepSchema && len(files.Files()) == 0 && len(files.Layout.Partitions) == 0 {
+		sinks = append(sinks, files.NewSink())
+		err = sinks[len(sinks)-1].AddEmpty(r.ctx)
+	}
+	if err != nil || len(sinks) == 0 {
+		return err
+	}
+	return r.task.Parallel(len(sinks), func(_ *pool.Task, i int) error { return sinks[i].Close() })
+}
+
+// publish changes the catalog for a write, and returns what to do to the files.
+func (r *run) publish(tx *metastore.Tx, w *writing, root storage.Location, files []*storage.Written) (*storage.Moves, error) {
+	t := w.table
+	if err := r.claim(tx, w); err != nil {
+		return nil, err
+	}
+	folders, err := r.partitionFolders(tx, t, root)
+	if err != nil {
+		return nil, err
+	}
+	written := map[string]bool{}
+	if len(w.static) == t.Partitions && t.Partitions > 0 && !w.keepPartitions {
+		written[w.static.name(t)] = true // a partition that is named in full exists even without rows
+	}
+	moves := &storage.Moves{}
+	for _, f := range files {
+		written[f.Partition] = true
+		folder, err := folders.writable(f.Partition)
+		if err != nil {
+			return nil, err
+		}
+		moves.Publish = append(moves.Publish, storage.Move{From: f.Staged, To: folder.Join(f.Name).Path})
+	}
+	if w.overwrite {
+		if err := r.replace(tx, w, folders, written, moves); err != nil {
+			return nil, err
+		}
+	}
+	for name := range written {
+		if t.Partitions > 0 && !isTemporary(t) {
+			err = errors.Join(err, tx.AddPartition(r.ctx, t.ID, metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}))
+		}
+	}
+	return moves, err
+}
+
+// claim creates the table of a write, or checks that it is still as the write found it.
+func (r *run) claim(tx *metastore.Tx, w *writing) error {
+	switch t := w.table; {
+	case w.create:
+		if err := firstError(r.checkFree(tx.Reader, t), r.checkEmpty(t)); err != nil {
+			return err
+		}
+		return firstError(r.makeFolder(t), tx.PutTable(r.ctx, t))
+	case !isTemporary(t):
+		_, err := r.reread(tx, t)
+		return err
+	}
+	return nil
+}
