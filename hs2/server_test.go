@@ -193,7 +193,8 @@ func TestMetadataCalls(t *testing.T) {
 	if err != nil || info.Status.StatusCode != hiveserver.TStatusCode_ERROR_STATUS {
 		t.Errorf("an unknown kind of information gave %v, %v", info, err)
 	}
-	_, err = c.Service.Client_().Call(ctx, "GetLog", &hiveserver.TCLIServiceGetQueryIdArgs{Req: &hiveserver.TGetQueryIdReq{OperationHandle: tables.OperationHandle}}, nil)
+	_, err = c.Service.Client_().Call(ctx, "GetLog", &hiveserver.TCLIServiceGetQueryIdArgs{Req: &hiveserver.TGetQueryIdReq{OperationHandle: tables.OperationHandle}},
+		&hiveserver.TCLIServiceGetQueryIdResult{})
 	if refused, ok := errors.AsType[thrift.TApplicationException](err); !ok || refused.TypeId() != thrift.UNKNOWN_METHOD {
 		t.Errorf("an unknown method gave %v", err)
 	}
