@@ -13,12 +13,13 @@ type Binder func(c *Call) *plan.Expr
 
 // Def is a line of a family's table.
 type Def struct {
-	Names  []string
-	Kind   plan.FunctionKind
-	Params []string
-	Hidden bool // only the analyser can call it
-	bind   Binder
-	shown  string
+	Names   []string
+	Kind    plan.FunctionKind
+	Params  []string
+	Hidden  bool // only the analyser can call it
+	bind    Binder
+	shown   string
+	ordered bool
 }
 
 // Func defines a scalar function under names separated by spaces.
@@ -49,6 +50,12 @@ func (d Def) Shown(name string) Def {
 // Upper makes column names spell the function in capitals.
 func (d Def) Upper() Def { return d.Shown(strings.ToUpper(d.Names[0])) }
 
+// WithinGroup lets calls of an aggregate order its rows.
+func (d Def) WithinGroup() Def {
+	d.ordered = true
+	return d
+}
+
 // Named lets calls name their arguments.
 func (d Def) Named(params ...string) Def {
 	d.Params = params
@@ -72,6 +79,9 @@ func (d Def) Bind(in *plan.Invocation) (e *plan.Expr, err error) {
 	c := &Call{Invocation: *in, Shown: d.shown}
 	if c.Args = slices.Clone(in.Args); c.Shown == "" {
 		c.Shown = in.Name
+	}
+	if len(in.Agg.Order) > 0 && !d.ordered {
+		c.Fail(sqlerr.InvalidSQLSyntax.Sub("FUNCTION_WITH_UNSUPPORTED_SYNTAX").Errorf("%s takes no WITHIN GROUP.", in.Name))
 	}
 	e = d.bind(c)
 	if c.Label == nil {

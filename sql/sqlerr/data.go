@@ -7,5 +7,7 @@ var (
 	InvalidEscapeChar                       = Class{"INVALID_ESCAPE_CHAR", "42604"}
 	InvalidIntervalWithMicrosecondsAddition = Class{"INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "22006"}
 	InvalidTimezone                         = Class{"INVALID_TIMEZONE", "22009"}
+	InvalidURL                              = Class{"INVALID_URL", "22P02"}
+	NegativeValuesInFrequencyExpression     = Class{"NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "22003"}
 	NumericOutOfSupportedRange              = Class{"NUMERIC_OUT_OF_SUPPORTED_RANGE", "22003"}
 )

@@ -8,10 +8,13 @@ import (
 	"skep/exec/eval"
 	"skep/exec/function"
 	"skep/exec/function/aggregate"
+	"skep/exec/function/codec"
 	"skep/exec/function/collection"
+	"skep/exec/function/format"
 	"skep/exec/function/numeric"
 	"skep/exec/function/operator"
 	"skep/exec/function/regex"
+	"skep/exec/function/system"
 	"skep/exec/function/temporal"
 	"skep/exec/function/text"
 	"skep/exec/function/window"
@@ -34,6 +37,9 @@ var families = []family{
 	{"Arrays, maps and structs", collection.Functions},
 	{"Dates and times", temporal.Functions},
 	{"Numbers", numeric.Functions},
+	{"Hashes and encodings", codec.Functions},
+	{"Formats", format.Functions},
+	{"Random values and the session", system.Functions},
 	{"Aggregates", aggregate.Functions},
 	{"Windows", window.Functions},
 }

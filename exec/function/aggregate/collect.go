@@ -1,0 +1,265 @@
+package aggregate
+
+import (
+	"slices"
+	"strings"
+
+	fn "skep/exec/function"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// A summary appends a group's result, from its rows of cols in the order in which they came. It may reorder rows.
+type summary func(out *vector.Vector, cols []*vector.Vector, rows []int32) error
+
+// collector keeps every row whose first column is not NULL, chained by group from the newest back.
+type collector struct {
+	perGroup[int32] // the newest row, counted from 1
+	kept            *vector.Batch
+	previous        []int32
+	chosen          []int32
+	summarize       summary
+}
+
+// collect keeps Args and then the WITHIN GROUP keys.
+func collect(c *fn.Call, t *types.Type, summarize summary) *plan.Expr {
+	columns := coerce.TypesOf(c.Args)
+	for _, key := range c.Agg.Order {
+		columns = append(columns, key.Expr.Type)
+	}
+	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator { return &collector{kept: vector.NewBatch(columns), summarize: summarize} }))
+}
+
+func (a *collector) link(g int32) {
+	a.previous = append(a.previous, a.states[g])
+	a.states[g] = int32(len(a.previous))
+}
+
+func (a *collector) Update(groups []int32, args []*vector.Vector) error {
+	a.chosen = a.chosen[:0]
+	for i, g := range groups {
+		if !args[0].IsNull(i) {
+			a.chosen = append(a.chosen, int32(i))
+			a.link(g)
+		}
+	}
+	a.kept.AppendRows(&vector.Batch{Cols: args}, a.chosen)
+	return nil
+}
+
+func (a *collector) rowsOf(buf []int32, g int) []int32 {
+	buf = buf[:0]
+	for row := a.states[g]; row != 0; row = a.previous[row-1] {
+		buf = append(buf, row-1)
+	}
+	slices.Reverse(buf)
+	return buf
+}
+
+func (a *collector) Merge(other fn.Accumulator, from, to []int32) error {
+	o := other.(*collector)
+	for i, g := range to {
+		a.chosen = o.rowsOf(a.chosen, int(from[i]))
+		for range a.chosen {
+			a.link(g)
+		}
+		a.kept.AppendRows(o.kept, a.chosen)
+	}
+	return nil
+}
+
+func (a *collector) Result(lo, hi int, out *vector.Vector) error {
+	var rows []int32
+	for g := lo; g < hi; g++ {
+		rows = a.rowsOf(rows, g)
+		if err := a.summarize(out, a.kept.Cols, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *collector) Bytes() int64 {
+	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous))
+}
+
+// nullIfEmpty spares a summary the groups without rows.
+func nullIfEmpty(summarize summary) summary {
+	return func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		if len(rows) == 0 {
+			out.AppendNull()
+			return nil
+		}
+		return summarize(out, cols, rows)
+	}
+}
+
+func asArray(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+	out.Children[0].AppendRows(cols[0], rows)
+	out.EndRow()
+	return nil
+}
+
+func collectList(c *fn.Call) *plan.Expr {
+	c.Arity(1, 1)
+	return collect(c, types.ArrayOf(c.Type(0)), asArray)
+}
+
+func byValue(v *vector.Vector) func(a, b int32) int {
+	return func(a, b int32) int { return vector.Compare(v.Cell(int(a)), v.Cell(int(b))) }
+}
+
+func distinct(v *vector.Vector, rows []int32) []int32 {
+	compare := byValue(v)
+	slices.SortFunc(rows, compare)
+	return slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
+}
+
+func collectSet(c *fn.Call) *plan.Expr {
+	if c.Arity(1, 1); c.Type(0).Contains(func(t *types.Type) bool { return t.Kind == types.KindMap }) {
+		c.Mismatch("UNSUPPORTED_INPUT_TYPE", "a set cannot hold maps")
+	}
+	return collect(c, types.ArrayOf(c.Type(0)), func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		return asArray(out, cols, distinct(cols[0], rows))
+	})
+}
+
+// orderText spells a WITHIN GROUP clause, whose keys key names.
+func orderText(keys []plan.SortKey, key func(plan.SortKey) string) string {
+	texts := make([]string, len(keys))
+	for i, k := range keys {
+		texts[i] = key(k)
+	}
+	return " WITHIN GROUP (ORDER BY " + strings.Join(texts, ", ") + ")"
+}
+
+func shortKey(k plan.SortKey) string {
+	return plan.Pretty(k.Expr) + map[bool]string{true: " DESC"}[k.Desc]
+}
+
+func fullKey(k plan.SortKey) string {
+	return plan.Pretty(k.Expr) + map[bool]string{false: " ASC", true: " DESC"}[k.Desc] + map[bool]string{false: " NULLS LAST", true: " NULLS FIRST"}[k.NullsFirst]
+}
+
+// labelOrdered names the column by the call as it is now, with its WITHIN GROUP clause.
+func labelOrdered(c *fn.Call, key func(plan.SortKey) string) {
+	args, options := slices.Clone(c.Args), c.Agg
+	if len(options.Order) == 0 {
+		c.AsWritten()
+		return
+	}
+	c.Label = func() string {
+		text := plan.PrettyAggregate(c.Name, &plan.AggOptions{Distinct: options.Distinct}, args...) + orderText(options.Order, key)
+		if options.Filter != nil {
+			text += " FILTER (WHERE " + plan.Pretty(options.Filter) + ")"
+		}
+		return text
+	}
+}
+
+func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
+	slices.SortStableFunc(rows, func(a, b int32) int {
+		for k, key := range keys {
+			x, y := cols[k].Cell(int(a)), cols[k].Cell(int(b))
+			order, reversed := vector.Compare(x, y), key.Desc
+			if x.IsNull() || y.IsNull() {
+				reversed = !key.NullsFirst
+			}
+			if reversed {
+				order = -order
+			}
+			if order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+}
+
+func listAgg(c *fn.Call) *plan.Expr {
+	c.Defaults(1, plan.Null(types.Void))
+	labelOrdered(c, fullKey)
+	keys, either := c.Agg.Order, coerce.Type(types.String, types.Binary)
+	if c.Agg.Distinct && slices.ContainsFunc(keys, func(k plan.SortKey) bool { return !k.Expr.Equal(c.Args[0]) }) {
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("MISMATCH_WITH_DISTINCT_INPUT").Errorf("With DISTINCT, %s can be ordered only by its argument.", c.Name))
+	}
+	t := c.Coerce(0, either)
+	if !c.Is(1, types.KindVoid) && c.Coerce(1, either).Kind != t.Kind {
+		c.Mismatch("DATA_DIFF_TYPES", "the values and the separator must both be STRING or both BINARY")
+	}
+	separator := c.Const(1).Str()
+	return collect(c, t, nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		sortRows(rows, keys, cols[2:])
+		for i, row := range rows {
+			if i > 0 {
+				out.Data = append(out.Data, separator...)
+			}
+			out.Data = append(out.Data, cols[0].Str(int(row))...)
+		}
+		out.EndRow()
+		return nil
+	}))
+}
+
+// orderedValue takes the one WITHIN GROUP key out of the options.
+func orderedValue(c *fn.Call) plan.SortKey {
+	keys := c.Agg.Order
+	switch {
+	case len(keys) == 0:
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("WITHIN_GROUP_MISSING").Errorf("%s needs WITHIN GROUP (ORDER BY ...).", c.Name))
+	case len(keys) > 1:
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("WRONG_NUM_ORDERINGS").Errorf("%s is ordered by one expression.", c.Name))
+	case c.Agg.Distinct:
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("DISTINCT_UNSUPPORTED").Errorf("%s cannot have both DISTINCT and WITHIN GROUP.", c.Name))
+	}
+	c.Agg.Order = nil
+	return keys[0]
+}
+
+// mode settles a tie by the order of the values, which is ascending unless WITHIN GROUP says otherwise.
+func mode(c *fn.Call) *plan.Expr {
+	var key plan.SortKey
+	if len(c.Args) == 0 {
+		labelOrdered(c, func(k plan.SortKey) string { return shortKey(plan.SortKey{Expr: k.Expr, Desc: !k.Desc}) })
+		key = orderedValue(c)
+		c.Args = []*plan.Expr{key.Expr}
+	} else if c.Arity(1, 2); len(c.Agg.Order) > 0 {
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("WRONG_NUM_ORDERINGS").Errorf("mode takes an argument or WITHIN GROUP, not both."))
+	}
+	if len(c.Args) == 2 {
+		if c.Require(1, coerce.Type(types.Boolean)); c.Const(1).Bool() {
+			c.Labelf("mode() WITHIN GROUP (ORDER BY %s DESC)", c.Args[0])
+		}
+		c.Args = c.Args[:1]
+	}
+	if key.Desc {
+		c.Name += " descending"
+	}
+	return collect(c, c.Type(0), nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		sortRows(rows, []plan.SortKey{key}, cols)
+		compare, best, longest, run := byValue(cols[0]), rows[0], 0, 0
+		for i, row := range rows {
+			if run++; i > 0 && compare(rows[i-1], row) != 0 {
+				run = 1
+			}
+			if run > longest {
+				best, longest = row, run
+			}
+		}
+		out.AppendCell(cols[0].Cell(int(best)))
+		return nil
+	}))
+}
+
+// approxCountDistinct is exact, which is within any error that a call allows.
+func approxCountDistinct(c *fn.Call) *plan.Expr {
+	c.Arity(1, 2)
+	c.Args = c.Args[:1]
+	return collect(c, types.BigInt, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		out.AppendInt(int64(len(distinct(cols[0], rows))))
+		return nil
+	})
+}

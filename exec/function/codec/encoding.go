@@ -1,0 +1,163 @@
+package codec
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	fn "skep/exec/function"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+func toHex(c *fn.Call) *plan.Expr {
+	if c.Want(coerce.Type(types.BigInt, types.Binary, types.String)); c.Is(0, types.KindBigInt) {
+		return fn.Map1(func(x int64) string { return fmt.Sprintf("%X", uint64(x)) })(c)
+	}
+	return fn.Map1(func(data fn.Binary) string { return fmt.Sprintf("%X", data) })(c)
+}
+
+func badInput(s, format string) error {
+	return sqlerr.ConversionInvalidInput.Errorf("'%.200s' is not valid %s. Use try_to_binary to get NULL.", s, format)
+}
+
+func fromHex(s string) (fn.Binary, error) {
+	data, err := hex.DecodeString("0"[:len(s)%2] + s)
+	if err != nil {
+		return "", badInput(s, "hex")
+	}
+	return fn.Binary(data), nil
+}
+
+// toBase64 breaks lines as MIME does.
+func toBase64(dst []byte, data fn.Binary) ([]byte, error) {
+	const bytesPerLine = 57
+	for ; len(data) > bytesPerLine; data = data[bytesPerLine:] {
+		dst = append(base64.StdEncoding.AppendEncode(dst, bytesOf(data[:bytesPerLine])), "\r\n"...)
+	}
+	return base64.StdEncoding.AppendEncode(dst, bytesOf(data)), nil
+}
+
+var (
+	outsideBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]+`)
+	wellFormed64  = regexp.MustCompile(`^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$`)
+)
+
+func fromBase64(s string) (fn.Binary, error) {
+	data, err := base64.RawStdEncoding.DecodeString(outsideBase64.ReplaceAllString(s, ""))
+	if err != nil {
+		return "", badInput(s, "base64")
+	}
+	return fn.Binary(data), nil
+}
+
+func fromStrictBase64(s string) (fn.Binary, error) {
+	if !wellFormed64.MatchString(strings.Join(strings.Fields(s), "")) {
+		return "", badInput(s, "base64")
+	}
+	return fromBase64(s)
+}
+
+func toBinary(c *fn.Call) *plan.Expr {
+	format := "hex"
+	if c.Arity(1, 2); len(c.Args) == 2 {
+		c.Coerce(1, coerce.Type(types.String))
+		if c.Const(1).IsNull() {
+			return plan.Null(types.Binary)
+		}
+		format = strings.ToLower(c.Const(1).Str())
+	}
+	switch format {
+	case "hex":
+		return fn.Try1(fromHex)(withoutFormat(c, format))
+	case "base64":
+		return fn.Try1(fromStrictBase64)(withoutFormat(c, format))
+	case "utf-8", "utf8":
+		return c.Call("encode", c.Args[0], plan.String("utf-8"))
+	}
+	if !c.NullOnError {
+		c.Mismatch("INVALID_ARG_VALUE", "the format must be hex, base64 or utf-8")
+	}
+	return plan.Null(types.Binary)
+}
+
+// withoutFormat moves the format from the arguments to the name.
+func withoutFormat(c *fn.Call, format string) *fn.Call {
+	c.AsWritten()
+	c.Name, c.Args = c.Name+" "+format, c.Args[:1]
+	return c
+}
+
+var charsets = map[string]encoding.Encoding{
+	"US-ASCII": charmap.ISO8859_1, "ISO-8859-1": charmap.ISO8859_1, "UTF-8": unicode.UTF8,
+	"UTF-16": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-32": utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+}
+
+// transcode converts to or from a charset, and refuses what the charset cannot hold.
+func transcode(s, name string, convert func(encoding.Encoding) (string, error)) (string, error) {
+	name = strings.ToUpper(name)
+	charset, ok := charsets[name]
+	if !ok {
+		return "", fn.InvalidParameter("CHARSET", "'%s' is none of US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE, UTF-16 and UTF-32.", name)
+	}
+	if s == "" {
+		return "", nil
+	}
+	converted, err := convert(charset)
+	if err != nil || name == "US-ASCII" && strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return "", sqlerr.MalformedCharacterCoding.Errorf("A value is not valid in %s.", name)
+	}
+	return converted, nil
+}
+
+func encode(s, charset string) (fn.Binary, error) {
+	data, err := transcode(s, charset, func(e encoding.Encoding) (string, error) { return e.NewEncoder().String(s) })
+	return fn.Binary(data), err
+}
+
+func decodeBytes(data fn.Binary, charset string) (string, error) {
+	return transcode(string(data), charset, func(e encoding.Encoding) (string, error) {
+		s, err := e.NewDecoder().String(string(data))
+		if err == nil && strings.ContainsRune(s, utf8.RuneError) { // it stands for bad input, unless it was there already
+			if back, _ := e.NewEncoder().String(s); back != string(data) {
+				err = encoding.ErrInvalidUTF8
+			}
+		}
+		return s, err
+	})
+}
+
+// decode with more than two arguments is Oracle's CASE.
+func decode(c *fn.Call) *plan.Expr {
+	if c.Arity(2, fn.Many); len(c.Args) == 2 {
+		return fn.Try2(decodeBytes)(c)
+	}
+	branches := append([]*plan.Expr{}, c.Args[1:]...)
+	for i := 0; i+1 < len(branches); i += 2 {
+		branches[i] = c.Call("<=>", c.Args[0], branches[i])
+	}
+	if len(branches)%2 == 0 {
+		branches = append(branches, plan.Null(types.String))
+	}
+	return c.Call("when", branches...)
+}
+
+func makeValid(s string) (string, error) { return unicode.UTF8.NewDecoder().String(s) }
+
+func validate(s string) (string, error) {
+	if !utf8.ValidString(s) {
+		return "", sqlerr.InvalidUTF8String.Errorf("%.200q is not valid UTF-8.", s)
+	}
+	return s, nil
+}

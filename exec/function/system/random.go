@@ -1,0 +1,139 @@
+package system
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"sync/atomic"
+
+	fn "skep/exec/function"
+	"skep/exec/function/codec"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// xorShift gives the numbers that Spark's generator does from the same seed.
+type xorShift struct {
+	state    uint64
+	spare    float64
+	hasSpare bool
+}
+
+func newXorShift(seed int64) *xorShift {
+	data := binary.BigEndian.AppendUint64(nil, uint64(seed))
+	low := codec.Murmur3(data, 0x3c074a61)
+	return &xorShift{state: uint64(codec.Murmur3(data, low))<<32 | uint64(low)}
+}
+
+func (r *xorShift) next(bits int) uint64 {
+	r.state ^= r.state << 21
+	r.state ^= r.state >> 35
+	r.state ^= r.state << 4
+	return r.state & (1<<bits - 1)
+}
+
+func (r *xorShift) float() float64 { return float64(r.next(26)<<27+r.next(27)) / (1 << 53) }
+
+// gaussian is Marsaglia's polar method, which makes two numbers at a time.
+func (r *xorShift) gaussian() float64 {
+	if r.hasSpare = !r.hasSpare; !r.hasSpare {
+		return r.spare
+	}
+	for {
+		x, y := 2*r.float()-1, 2*r.float()-1
+		if s := x*x + y*y; s < 1 && s != 0 {
+			factor := math.Sqrt(-2 * math.Log(s) / s)
+			r.spare = y * factor
+			return x * factor
+		}
+	}
+}
+
+// seeded binds a function with an optional seed after its n arguments. Each worker draws as one of Spark's partitions.
+func seeded(c *fn.Call, n int, t *types.Type, draw func(r *xorShift, out *vector.Vector, args []vector.Cell) error) *plan.Expr {
+	seed := rand.Int64() //nolint:gosec // SQL's random numbers keep no secrets
+	if c.Arity(n, n+1); len(c.Args) > n {
+		c.Require(n, coerce.Type(types.Int, types.BigInt))
+		seed = c.Const(n).Int()
+	}
+	var workers atomic.Int64
+	return c.RowsWith(t, fn.Volatile, func() fn.RowFunc {
+		var r *xorShift
+		return func(out *vector.Vector, args []vector.Cell) error {
+			if r == nil {
+				r = newXorShift(seed + workers.Add(1) - 1)
+			}
+			return draw(r, out, args)
+		}
+	})
+}
+
+func random(draw func(*xorShift) float64) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		return seeded(c, 0, types.Double, func(r *xorShift, out *vector.Vector, _ []vector.Cell) error {
+			vector.Append(out, draw(r))
+			return nil
+		})
+	}
+}
+
+func uniform(c *fn.Call) *plan.Expr {
+	c.Arity(2, 3)
+	for i := range 2 {
+		c.Coerce(i, coerce.Numeric)
+		c.Const(i)
+	}
+	t := coerce.Wider(c.Type(0), c.Type(1), c.Env)
+	low, high := c.To(c.Args[0], types.Double), c.To(c.Args[1], types.Double)
+	return c.To(c.Call("+", low, c.Call("*", c.Call("-", high, low), c.Call("rand", c.Args[2:]...))), t)
+}
+
+func randomString(c *fn.Call) *plan.Expr {
+	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	c.Arity(1, 2)
+	c.Coerce(0, coerce.Type(types.Int))
+	n := int(c.Const(0).Int())
+	if n < 0 {
+		c.Fail(fn.InvalidParameter("LENGTH", "A string cannot have the length %d.", n))
+	}
+	return seeded(c, 1, types.String, func(r *xorShift, out *vector.Vector, _ []vector.Cell) error {
+		if err := fn.CheckBytes(out.Data, n, 1); err != nil {
+			return err
+		}
+		for range n {
+			at := int32(r.next(32)) % int32(len(alphabet))
+			out.Data = append(out.Data, alphabet[max(at, -at)])
+		}
+		out.EndRow()
+		return nil
+	})
+}
+
+func randomUUID(c *fn.Call) *plan.Expr {
+	return seeded(c, 0, types.String, func(r *xorShift, out *vector.Vector, _ []vector.Cell) error {
+		out.Data = fmt.Appendf(out.Data, "%08x-%04x-4%03x-%04x-%012x", r.next(32), r.next(16), r.next(12), 0x8000|r.next(14), r.next(48))
+		out.EndRow()
+		return nil
+	})
+}
+
+func shuffle(c *fn.Call) *plan.Expr {
+	c.Arity(1, 2)
+	return seeded(c, 1, c.Coerce(0, coerce.AnyArray), func(r *xorShift, out *vector.Vector, args []vector.Cell) error {
+		if args[0].IsNull() {
+			return fn.ErrNull
+		}
+		elems := args[0].Elems()
+		rows := vector.Sequence(nil, elems.Lo, elems.Hi)
+		for i := range rows {
+			j := int(r.float() * float64(i+1))
+			rows[i], rows[j] = rows[j], rows[i]
+		}
+		out.Children[0].AppendRows(elems.Vec, rows)
+		out.EndRow()
+		return nil
+	})
+}
