@@ -205,7 +205,7 @@ func (g *grouper) lift(e *plan.Expr) *plan.Expr {
 		return g.aggs[i].Col.Ref()
 	case e.Op == plan.OpColumn && g.input[e.Col]:
 		at := ast.At{Pos: e.Pos}
-		if len(g.keys) == 0 {
+		if len(g.keys) == 0 && g.sets == nil {
 			fail(at, sqlerr.MissingGroupBy, "The query aggregates all its rows, so %s has no one value. Add GROUP BY, or use any_value.", types.Quote(e.Name))
 		}
 		fail(at, sqlerr.MissingAggregation, "%s is neither in GROUP BY nor within an aggregate. Add it to GROUP BY, or use any_value.", types.Quote(e.Name))

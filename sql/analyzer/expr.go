@@ -23,7 +23,9 @@ type binder struct {
 	base    []*scope // tried first within an aggregate's arguments
 	aliases *scope   // of the select list, tried after the functions that need no parentheses
 	lambdas []*scope
-	block   *block // nil in a clause that takes no aggregate and no window function
+	// subqueries are those of the select list by their text, so that GROUP BY can repeat one.
+	subqueries map[string]plan.Node
+	block      *block // nil in a clause that takes no aggregate and no window function
 }
 
 func (c *context) binder(clause string) *binder { return &binder{context: c, clause: clause} }
@@ -86,7 +88,7 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	case *ast.Field:
 		return b.extract(e, b.expr(e.Base), plan.String(e.Name))
 	case *ast.Subscript:
-		return b.extract(e, b.expr(e.Base), b.expr(e.Index))
+		return b.subscript(e)
 	case *ast.VariantPath:
 		return b.call(e, "variant_get", b.expr(e.Base), plan.String(e.Path))
 	case *ast.LikeMany:
@@ -94,7 +96,7 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	case *ast.Subquery:
 		return b.scalarSubquery(e)
 	case *ast.Exists:
-		return b.subquery(plan.OpExists, types.Boolean, b.subplan(e, e.Query), "exists")
+		return b.subquery(plan.OpExists, types.Boolean, b.subplan(e, e.Query, e.Text), "exists")
 	case *ast.InSubquery:
 		return b.inSubquery(e)
 	case *ast.Star:
@@ -107,6 +109,17 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	}
 	fail(e, sqlerr.NamedParametersNotSupported, "A named argument cannot stand here.")
 	return nil
+}
+
+// subscript in ORDER BY reads the input's column if the select item of that name has no parts.
+func (b *binder) subscript(e *ast.Subscript) *plan.Expr {
+	base := b.expr(e.Base)
+	if ref, ok := e.Base.(*ast.Ref); ok && b.clause == "ORDER BY" && !base.Type.IsNested() {
+		if input, _ := b.lookup(b.base[0], ref.Name); input != nil {
+			base = input
+		}
+	}
+	return b.extract(e, base, b.expr(e.Index))
 }
 
 // collated gives a view's default collation to the strings in t that have none.
@@ -165,7 +178,9 @@ func (b *binder) cast(e *ast.Cast) *plan.Expr {
 	}
 	cast, err := coerce.Explicit(b.expr(e.Expr), b.collated(e.Type), mode, b.env)
 	check(e, err)
-	cast.Pos = e.Pos
+	if cast.Pos = e.Pos; cast.Type.IsNested() && !e.Try {
+		cast.Label = func() string { return plan.Pretty(cast.Args[0]) }
+	}
 	return cast
 }
 
@@ -201,7 +216,14 @@ func (b *binder) operator(e *ast.Operator) *plan.Expr {
 		test := b.call(e, name, args...)
 		return test.Labelled(func() string { return strings.TrimSuffix(plan.Pretty(test), "NULL)") + "UNKNOWN)" })
 	}
+	if e.Name == "negative" {
+		return b.negated(e, args[0])
+	}
 	return b.call(e, e.Name, args...)
+}
+
+func (c *context) negated(at placed, e *plan.Expr) *plan.Expr {
+	return c.call(at, "negative", e).Labelled(func() string { return "(- " + plan.Pretty(e) + ")" })
 }
 
 // padChars pads CHAR columns and the constants compared with them to one length.
@@ -292,8 +314,10 @@ func (b *binder) condition(e ast.Expr) *plan.Expr {
 	cond := b.expr(e)
 	switch {
 	case cond.Type.Kind == types.KindBoolean:
-	case cond.Type.Kind == types.KindVoid && b.clause != "ON":
-		cond = coerce.To(cond, types.Boolean, b.env)
+	case b.clause == "HAVING":
+		var err error
+		cond, err = coerce.Explicit(cond, types.Boolean, b.env.CastMode(), b.env)
+		check(e, err)
 	case b.clause == "ON":
 		fail(e, sqlerr.JoinConditionIsNotBooleanType, "A join's condition must be BOOLEAN, and %s is %s.", plan.Pretty(cond), cond.Type)
 	default:

@@ -37,6 +37,7 @@ func (b *binder) passArguments(name ast.Name, list []ast.Expr, f *Function, inne
 		switch {
 		case i < len(list) && list[i] != nil:
 			arg = b.expr(list[i])
+			written = append(written, arg)
 		case param.Default != "":
 			arg = stored(name, func() *plan.Expr { return inner.defaultOf(param) })
 		case i < len(list):
@@ -44,7 +45,7 @@ func (b *binder) passArguments(name ast.Name, list []ast.Expr, f *Function, inne
 		default:
 			fail(name, sqlerr.WrongNumArgs.Sub("WITHOUT_SUGGESTION"), "%s needs a value for %s.", name, param.Name)
 		}
-		written, values[inner.params.cols[i].ID] = append(written, arg), b.declared(name, arg, param.Type)
+		values[inner.params.cols[i].ID] = b.declared(name, arg, param.Type)
 	}
 	return written, values
 }
@@ -230,6 +231,9 @@ func (c *context) defineScalar(create *ast.CreateFunction, f *Function) {
 	e := c.scalarBody(body)
 	if f.Returns == nil {
 		f.Returns = e.Type
+	}
+	if !f.Returns.Equal(f.Returns.Unbound()) {
+		fail(create.Name, sqlerr.UnsupportedCharOrVarcharAsString, "A function cannot return %s. Use STRING.", f.Returns)
 	}
 	c.declared(body, e, f.Returns)
 	if create.Deterministic != nil && *create.Deterministic && e.Volatile() {

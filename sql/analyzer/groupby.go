@@ -18,6 +18,13 @@ const (
 func (s *selection) groupBy(by *ast.GroupBy) {
 	hasSets := slices.ContainsFunc(by.Elements, func(g ast.Grouping) bool { return g.Kind != ast.GroupKeys })
 	s.groups = s.grouper(s.input.node, hasSets)
+	// Of several items with one alias, GROUP BY means the first.
+	s.groupAliases = s.scope(nil)
+	for _, col := range s.out {
+		if s.groupAliases.byName[s.key(col.Name)] == nil {
+			s.declare(s.groupAliases, col)
+		}
+	}
 	if !hasSets && len(by.Elements) == 1 && s.meansAll(by.Elements[0].Keys[0]) {
 		s.groupByAll(by.Elements[0].Keys[0])
 		return
@@ -114,7 +121,7 @@ func (s *selection) groupKey(key ast.Expr) int {
 	} else {
 		b := s.in("GROUP BY")
 		if b.block, b.aliases = nil, nil; s.env.Setting("spark.sql.groupByAliases") != "false" {
-			b.aliases = s.outputs
+			b.aliases = s.groupAliases
 		}
 		e = b.expr(key)
 	}

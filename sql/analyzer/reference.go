@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,10 +25,8 @@ func (b *binder) reference(name ast.Name) (*plan.Expr, column) {
 			return e, column{}
 		}
 	}
-	for _, s := range b.scopes {
-		if e, col := b.lookup(s, name); e != nil {
-			return e, col
-		}
+	if e, col := b.ownColumn(name); e != nil {
+		return e, col
 	}
 	if e := b.bareFunction(name); e != nil {
 		return e, column{}
@@ -46,6 +45,26 @@ func (b *binder) reference(name ast.Name) (*plan.Expr, column) {
 		b.unresolved(name)
 	}
 	return e, column{}
+}
+
+// ownColumn tries the scopes in turn. HAVING and ORDER BY, which see both the select list and the input,
+// pass over one in which the name is ambiguous or lacks the field, and fail only if no other will do.
+func (b *binder) ownColumn(name ast.Name) (e *plan.Expr, col column) {
+	var first error
+	for _, s := range b.scopes {
+		_, err := guarded(func() *plan.Expr {
+			e, col = b.lookup(s, name)
+			return e
+		})
+		if e != nil {
+			return e, col
+		}
+		if first = cmp.Or(first, err); first != nil && b.clause != "HAVING" && b.clause != "ORDER BY" {
+			break
+		}
+	}
+	check(name, first)
+	return nil, column{}
 }
 
 func (b *binder) unresolved(name ast.Name) {

@@ -45,12 +45,13 @@ func (b *block) readsWindow(e *plan.Expr) bool {
 // selection is a SELECT being bound, with the ORDER BY that follows it.
 type selection struct {
 	*binder
-	at      *ast.Select
-	out     []column
-	outputs *scope
-	groups  *grouper
-	having  *plan.Expr
-	order   []plan.SortKey
+	at           *ast.Select
+	out          []column
+	outputs      *scope
+	groupAliases *scope
+	groups       *grouper
+	having       *plan.Expr
+	order        []plan.SortKey
 }
 
 func (c *context) selectBlock(q *ast.Select, order []ast.SortKey) relation {
@@ -66,6 +67,9 @@ func (c *context) selectBlock(q *ast.Select, order []ast.SortKey) relation {
 		s.input.node = &plan.Filter{Input: input.node, Cond: s.in("WHERE").condition(q.Where)}
 	}
 	s.block = &block{defs: map[plan.ColID]*plan.Expr{}}
+	if q.GroupBy != nil {
+		s.subqueries = map[string]plan.Node{}
+	}
 	if q.Pipe == "AGGREGATE" {
 		s.pipeAggregate()
 	} else if s.selectList(q.Items); q.GroupBy != nil {
@@ -82,7 +86,13 @@ func (c *context) selectBlock(q *ast.Select, order []ast.SortKey) relation {
 		s.bindHaving(q.Having)
 	}
 	s.orderBy(order)
-	return relation{node: s.build(), cols: s.out}
+	visible := len(s.out)
+	if q.Pipe == "EXTEND" {
+		for _, col := range input.hidden {
+			s.add(passed(col))
+		}
+	}
+	return relation{node: s.build(), cols: s.out[:visible:visible], hidden: s.out[visible:]}
 }
 
 // computed lists the expressions that run over the input, or over its groups if there are any.
@@ -106,7 +116,7 @@ func (s *selection) selectList(list []ast.Expr) {
 	s.aliases.label = func(col column) string { return "lateralAliasReference(" + col.Name + ")" }
 	for _, e := range list {
 		if star, ok := e.(*ast.Star); ok {
-			if s.at.From == nil && star.Target == nil {
+			if s.at.From == nil && star.Target == nil && s.outer == nil {
 				fail(star, sqlerr.InvalidUsageOfStarOrRegex, "* needs a FROM clause.")
 			}
 			for _, it := range s.star(star) {
@@ -124,7 +134,7 @@ func (s *selection) selectList(list []ast.Expr) {
 		default:
 			s.add(it)
 		}
-		if aliased {
+		if ref, ok := e.(*ast.Ref); aliased || ok && len(ref.Parts) > 1 && it.expr.Op != plan.OpColumn {
 			for _, col := range s.out[first:] {
 				s.declare(s.aliases, col)
 			}

@@ -10,21 +10,40 @@ import (
 	"skep/sql/types"
 )
 
-func (b *binder) subplan(at placed, q ast.Query) plan.Node {
+func (b *binder) subplan(at placed, q ast.Query, text string) plan.Node {
 	if len(b.lambdas) > 0 {
 		fail(at, sqlerr.UnsupportedSubqueryExpressionCategory.Sub("HIGHER_ORDER_FUNCTION"), "A lambda cannot hold a subquery.")
 	}
-	return b.finish(b.enclosed().query(q))
+	if sub := b.subqueries[text]; sub != nil && b.clause == "GROUP BY" {
+		return sub
+	}
+	sub := b.finish(b.enclosed().query(q))
+	if b.subqueries != nil && text != "" {
+		b.subqueries[text] = sub
+	}
+	return sub
 }
 
 func (b *binder) subquery(op plan.Op, t *types.Type, sub plan.Node, shown string) *plan.Expr {
 	return &plan.Expr{Op: op, Type: t, Sub: sub, Label: func() string {
-		return plan.PrettyCall(shown, plan.Refs(plan.OuterColumns(sub))...)
+		var mentions []*plan.Expr
+		outer := plan.SetOf(plan.OuterColumns(sub))
+		plan.Visit(sub, func(n plan.Node) {
+			for _, e := range plan.Exprs(n) {
+				e.Any(func(x *plan.Expr) bool {
+					if outer[x.Col] {
+						mentions = append(mentions, x.Column().Ref())
+					}
+					return false
+				})
+			}
+		})
+		return plan.PrettyCall(shown, mentions...)
 	}}
 }
 
 func (b *binder) scalarSubquery(e *ast.Subquery) *plan.Expr {
-	sub := b.subplan(e, e.Query)
+	sub := b.subplan(e, e.Query, e.Text)
 	out := sub.Output()
 	if len(out) != 1 {
 		fail(e, sqlerr.InvalidSubqueryExpression.Sub("SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN"),
@@ -36,7 +55,7 @@ func (b *binder) scalarSubquery(e *ast.Subquery) *plan.Expr {
 }
 
 func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
-	values, sub := b.arguments(e.Values), b.subplan(e, e.Query)
+	values, sub := b.arguments(e.Values), b.subplan(e, e.Query, e.Text)
 	out := sub.Output()
 	if len(values) != len(out) {
 		fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_LENGTH_MISMATCH"), "IN has %d values on its left and %d columns in its subquery.", len(values), len(out))

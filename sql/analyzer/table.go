@@ -72,7 +72,9 @@ func (c *context) view(found *Relation) relation {
 		fail(nowhere, sqlerr.Unclassified, "The text of the view %s is not a query.", ast.Name{Parts: found.Name})
 	}
 	body := inner.query(query.Query)
-	if view.Schema == nil || view.Mode == ast.SchemaEvolution {
+	// Columns that the view named itself stay as they are, and only their types evolve.
+	renames := view.QueryColumns != nil && !slices.EqualFunc(view.Schema, view.QueryColumns, func(f types.Field, name string) bool { return f.Name == name })
+	if view.Schema == nil || view.Mode == ast.SchemaEvolution && !renames {
 		return body.renamed(found.Name, nil)
 	}
 	items := make([]plan.Item, len(view.Schema))
@@ -108,7 +110,7 @@ func (c *context) viewColumns(found *Relation, body relation) []column {
 func (c *context) viewCast(view *View, field types.Field, e *plan.Expr) *plan.Expr {
 	to := field.Type.Unbound()
 	switch {
-	case view.Mode == ast.SchemaTypeEvolution || e.Type.Equal(to):
+	case view.Mode == ast.SchemaTypeEvolution || view.Mode == ast.SchemaEvolution || e.Type.Equal(to):
 		return e
 	case view.Mode == ast.SchemaCompensation:
 		cast, err := coerce.Explicit(e, to, plan.CastANSI, c.env)

@@ -232,7 +232,7 @@ func (b *binder) frameBound(frame ast.Frame, bound ast.FrameBound, order []plan.
 	}
 	text := plan.Pretty(offset) + " FOLLOWING"
 	if bound.Kind == ast.Preceding {
-		text, offset = plan.Pretty(offset)+" PRECEDING", b.call(at, "negative", offset)
+		text, offset = plan.Pretty(offset)+" PRECEDING", b.negated(at, offset)
 	}
 	if frame.Rows {
 		if offset.Type.Kind != types.KindInt {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"skep/sql/ast"
-	"skep/sql/coerce"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -100,7 +99,7 @@ func (c *context) recursive(definition ast.CommonTable, table *commonTable) rela
 	stepNode, own := c.finish(step), plan.Types(table.anchor)
 	checkRecursion(union, stepNode, table.recursion)
 	for i, t := range c.widen(union, own, stepNode.Output(), last+1) {
-		if !t.Equal(own[i]) && !coerce.CanUpCast(step.cols[i].Type, own[i]) {
+		if !t.Equal(own[i]) {
 			fail(union, sqlerr.CannotMergeIncompatibleDataType, "Column %d of %s starts as %s and becomes %s. Cast it in the first query.",
 				i+1, types.Quote(definition.Name), own[i], step.cols[i].Type)
 		}
@@ -126,9 +125,6 @@ func openRecursions(n plan.Node) (open []*plan.Recursion) {
 
 // checkRecursion rejects the steps for which running on the last level alone is not running on all rows.
 func checkRecursion(at placed, step plan.Node, of *plan.Recursion) {
-	if len(slices.DeleteFunc(openRecursions(step), func(r *plan.Recursion) bool { return r != of })) > 1 {
-		fail(at, sqlerr.InvalidRecursiveReference.Sub("NUMBER"), "%s may read itself only once.", types.Quote(of.Name))
-	}
 	plan.Visit(step, func(n plan.Node) {
 		var barred []plan.Node
 		switch n := n.(type) {
@@ -139,13 +135,15 @@ func checkRecursion(at placed, step plan.Node, of *plan.Recursion) {
 			if n.Kind != plan.InnerJoin && n.Kind != plan.RightJoin {
 				barred = append(barred, n.Right)
 			}
+		case *plan.Window:
+			barred = append(barred, n.Input)
 		case *plan.Aggregate:
 			if slices.ContainsFunc(slices.Concat(n.Keys, n.Aggs), func(it plan.Item) bool { return !it.Passes() }) {
 				barred = append(barred, n.Input)
 			}
 		}
 		if slices.ContainsFunc(barred, func(n plan.Node) bool { return slices.Contains(openRecursions(n), of) }) {
-			fail(at, sqlerr.InvalidRecursiveReference.Sub("PLACE"), "%s cannot read itself under an aggregate, or on the optional side of a join.", types.Quote(of.Name))
+			fail(at, sqlerr.InvalidRecursiveReference.Sub("PLACE"), "%s cannot read itself under an aggregate or a window, or on the optional side of a join.", types.Quote(of.Name))
 		}
 	})
 }

@@ -168,12 +168,14 @@ type LikeMany struct {
 type Subquery struct {
 	At
 	Query Query
+	Text  string // optional: two with one text are the same
 }
 
 // Exists is EXISTS (query).
 type Exists struct {
 	At
 	Query Query
+	Text  string // optional: two with one text are the same
 }
 
 // InSubquery is (values) IN (query).
@@ -181,6 +183,7 @@ type InSubquery struct {
 	At
 	Values []Expr
 	Query  Query
+	Text   string // optional: two with one text are the same
 }
 
 // SortKey is one term of an ordering.

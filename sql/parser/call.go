@@ -62,7 +62,7 @@ func (p *parser) specialCall() ast.Expr {
 	switch {
 	case key == "EXISTS" && p.queryAt(p.at+2):
 		p.at++
-		return &ast.Exists{At: at, Query: p.subquery()}
+		return &ast.Exists{At: at, Text: p.groupText(), Query: p.subquery()}
 	case key == "CAST" || key == "TRY_CAST":
 		p.at += 2
 		cast := &ast.Cast{At: at, Expr: p.expr(), Try: key == "TRY_CAST"}

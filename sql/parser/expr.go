@@ -105,7 +105,7 @@ func (p *parser) in(at ast.At, left ast.Expr) ast.Expr {
 	if row, ok := left.(*ast.Row); ok {
 		values = row.Fields
 	}
-	return &ast.InSubquery{At: at, Values: values, Query: p.subquery()}
+	return &ast.InSubquery{At: at, Values: values, Text: p.groupText(), Query: p.subquery()}
 }
 
 func (p *parser) like(at ast.At, left ast.Expr, key string, not bool) ast.Expr {
@@ -176,7 +176,11 @@ func (p *parser) unary() ast.Expr {
 			p.expect("]")
 		case p.accept("."):
 			for _, part := range p.nameParts() {
-				e = &ast.Field{At: at, Base: e, Name: part}
+				if ref, ok := e.(*ast.Ref); ok {
+					ref.Parts = append(ref.Parts, part)
+				} else {
+					e = &ast.Field{At: at, Base: e, Name: part}
+				}
 			}
 		case p.accept("::"):
 			e = &ast.Cast{At: at, Expr: e, Type: p.dataType()}
@@ -311,7 +315,7 @@ func (p *parser) lambda(at ast.At, params []string) ast.Expr {
 func (p *parser) parenthesised() ast.Expr {
 	at := p.here()
 	if p.queryAt(p.at + 1) {
-		return &ast.Subquery{At: at, Query: p.subquery()}
+		return &ast.Subquery{At: at, Text: p.groupText(), Query: p.subquery()}
 	}
 	if p.token(int(p.peek(0).link)+1).key == "->" {
 		return p.lambda(at, p.identifiers())

@@ -50,6 +50,14 @@ func (p *parser) startsClause() bool {
 	return false
 }
 
+// groupText returns the text from the next token, a parenthesis, to its match. With ? in it, text does not tell a meaning.
+func (p *parser) groupText() string {
+	if len(p.Params) > 0 {
+		return ""
+	}
+	return p.sql[p.peek(0).start:p.token(int(p.peek(0).link)).end]
+}
+
 func (p *parser) subquery() ast.Query {
 	p.expect("(")
 	q := p.query()
