@@ -60,7 +60,7 @@ func loadFooter(ctx context.Context, file storage.File) (*footer, error) {
 	}
 	f, err := readFooter(ctx, file)
 	if err != nil {
-		return nil, readError(file, "CANNOT_READ_FILE_FOOTER", err)
+		return nil, storage.ReadError(file, "CANNOT_READ_FILE_FOOTER", err)
 	}
 
 	footers.Lock()

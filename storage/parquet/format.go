@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -86,15 +85,4 @@ func (f *parquetFormat) merge(a, b *types.Type) (merged *types.Type, err error) 
 
 func (o Options) sameName(a, b string) bool {
 	return a == b || !o.CaseSensitive && strings.EqualFold(a, b)
-}
-
-// readError says which file could not be read, and why.
-func readError(file storage.File, subclass string, cause error) error {
-	if _, classified := errors.AsType[*sqlerr.Error](cause); classified || cause == nil {
-		return cause
-	}
-	if errors.Is(cause, fs.ErrNotExist) {
-		return sqlerr.FailedReadFile.Sub("FILE_NOT_EXIST").Errorf("%s is gone: it was moved or deleted after its folder was listed.", file.Path)
-	}
-	return sqlerr.FailedReadFile.Sub(subclass).Errorf("Cannot read %s: %w.", file.Path, cause)
 }

@@ -94,7 +94,7 @@ func (r *reader) Open(ctx context.Context, i int) (err error) {
 		r.Close()
 		file := r.scan.files[split.file]
 		if r.file, err = file.FS.Open(ctx, file.Path); err != nil {
-			return readError(file, "NO_HINT", err)
+			return storage.ReadError(file, "NO_HINT", err)
 		}
 	}
 	r.split, r.next = split, split.lo
@@ -118,7 +118,7 @@ func (r *reader) Column(i int, rows []int32) (*vector.Vector, error) {
 	if _, ok := errors.AsType[*mismatchError](err); ok {
 		subclass = "PARQUET_COLUMN_DATA_TYPE_MISMATCH"
 	}
-	return nil, readError(r.scan.files[r.split.file], subclass, err)
+	return nil, storage.ReadError(r.scan.files[r.split.file], subclass, err)
 }
 
 func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {

@@ -1,0 +1,73 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+
+	fn "skep/exec/function"
+	"skep/exec/function/cast"
+	"skep/exec/vector"
+	"skep/sql/coerce"
+	"skep/sql/plan"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage/csv"
+	"skep/storage/textual"
+)
+
+func structSchema(c *fn.Call) *types.Type {
+	t := schema(c, 1)
+	if t.Kind != types.KindStruct {
+		c.Fail(sqlerr.InvalidSchema.Sub("NON_STRUCT_TYPE").Errorf("The schema of %s must be a struct, not %s.", c.Name, t))
+	}
+	return t
+}
+
+func fromCSV(c *fn.Call) *plan.Expr {
+	o := options(c, 2)
+	t, dialect := structSchema(c), csv.NewDialect(o)
+	if slices.ContainsFunc(t.Children(), (*types.Type).IsNested) {
+		c.Fail(sqlerr.UnsupportedDatatype.Errorf("CSV has no nested values, so it cannot be read as %s.", t))
+	}
+	positions, expected := make([]int, len(t.Fields)), 0
+	for i, f := range t.Fields {
+		if positions[i] = -1; f.Name != o.CorruptColumn {
+			positions[i] = expected
+			expected++
+		}
+	}
+	return parsing(c, o, t, func() decodeFunc {
+		splitter := csv.NewSplitter(dialect)
+		return func(out *vector.Vector, text string) error {
+			defer out.EndRow()
+			return dialect.Decode(out.Children, positions, splitter.Split(text), expected)
+		}
+	})
+}
+
+func toCSV(c *fn.Call) *plan.Expr {
+	o := options(c, 1)
+	dialect, printer := csv.NewDialect(o), cast.Printer{Zone: o.Zone}
+	if c.Require(0, coerce.AnyStruct).Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
+		c.Mismatch("UNSUPPORTED_INPUT_TYPE", "CSV cannot hold a VARIANT")
+	}
+	return printing(c, o, func(dst []byte, row vector.Cell) []byte {
+		for i, f := range row.Type().Fields {
+			switch value := row.Field(i); {
+			case value.IsNull():
+				dst = dialect.AppendCell(dst, i, value)
+			case f.Type.IsNested():
+				dst = dialect.AppendField(dst, i, string(printer.Append(nil, value)))
+			case f.Type.Kind == types.KindBinary:
+				dst = dialect.AppendField(dst, i, fmt.Sprintf("[% X]", value.Str()))
+			default:
+				dst = dialect.AppendCell(dst, i, value)
+			}
+		}
+		return dst
+	})
+}
+
+func schemaOfCSV(o *textual.Options, text string) (*types.Type, error) {
+	return types.StructOf(csv.NewDialect(o).Infer(text)...), nil
+}

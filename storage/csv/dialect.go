@@ -1,0 +1,123 @@
+// Package csv reads and writes delimited text as Spark does, for files and for functions. Spark's rules for
+// escapes, stray quotes and separators of several characters are not those of encoding/csv.
+package csv
+
+import (
+	"cmp"
+	"strings"
+
+	"skep/exec/vector"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage/textual"
+)
+
+// Dialect is CSV's options. It is immutable.
+type Dialect struct {
+	scalars                *textual.Scalars
+	separator              string
+	quote, escape, comment byte
+	null                   string
+	emptyRead, emptyWrite  string
+
+	trimLeft, trimRight           bool
+	trimLeftWrite, trimRightWrite bool
+	quoteAll, escapeQuotes        bool
+}
+
+// NewDialect reads the options.
+func NewDialect(o *textual.Options) *Dialect {
+	o.Only("unescapedQuoteHandling", "STOP_AT_DELIMITER")
+	o.Only("singleVariantColumn", "")
+	d := &Dialect{
+		scalars:   textual.NewScalars(o),
+		separator: strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\u0000`, "\x00", `\u0001`, "\x01").Replace(o.Text("sep", o.Text("delimiter", ","))),
+		quote:     o.Char("quote", '"'), escape: o.Char("escape", '\\'), comment: o.Char("comment", 0),
+		null: o.Text("nullValue", ""), emptyRead: o.Text("emptyValue", ""), emptyWrite: o.Text("emptyValue", `""`),
+		trimLeft: o.Flag("ignoreLeadingWhiteSpace", false), trimRight: o.Flag("ignoreTrailingWhiteSpace", false),
+		trimLeftWrite: o.Flag("ignoreLeadingWhiteSpace", true), trimRightWrite: o.Flag("ignoreTrailingWhiteSpace", true),
+		quoteAll: o.Flag("quoteAll", false), escapeQuotes: o.Flag("escapeQuotes", true),
+	}
+	if d.separator == "" {
+		o.Fail(sqlerr.Unclassified.Errorf("The option sep is empty. Give the text between fields, such as ',' or '\\t'."))
+	}
+	return d
+}
+
+// Infer returns the columns of one record, as schema_of_csv gives them.
+func (d *Dialect) Infer(record string) []types.Field {
+	values := NewSplitter(d).Split(record)
+	fields := make([]types.Field, len(values))
+	for i, value := range values {
+		fields[i] = types.Field{Name: defaultName(i), Type: textual.Settle(d.infer(value), false)}
+	}
+	return fields
+}
+
+func (d *Dialect) infer(value string) *types.Type {
+	if value == "" || value == d.null {
+		return types.Void
+	}
+	return d.scalars.Infer(value)
+}
+
+// Decode appends to each column the value at its position, and NULL where that is -1, absent or does not fit.
+// It returns a *textual.Malformed if one did not fit, or if the values are not as many as expected; -1 expects any number.
+func (d *Dialect) Decode(cols []*vector.Vector, positions []int, values []string, expected int) (fault error) {
+	if expected >= 0 && len(values) != expected {
+		fault = textual.Malformedf("it has %d fields, where the schema has %d", len(values), expected)
+	}
+	for i, col := range cols {
+		if at := positions[i]; at < 0 || at >= len(values) || values[at] == d.null {
+			col.AppendNull()
+		} else if !d.scalars.Parse(col, values[at]) {
+			if col.AppendNull(); fault == nil {
+				fault = textual.Malformedf("its field %d, %.60q, is no %s", at+1, values[at], col.Type)
+			}
+		}
+	}
+	return fault
+}
+
+// AppendCell appends a field that holds a value which is not nested.
+func (d *Dialect) AppendCell(dst []byte, i int, c vector.Cell) []byte {
+	if c.IsNull() {
+		return append(d.separate(dst, i), d.null...)
+	}
+	var buf [64]byte
+	return d.AppendField(dst, i, vector.String(d.scalars.Append(buf[:0], c)))
+}
+
+func (d *Dialect) separate(dst []byte, i int) []byte {
+	if i > 0 {
+		return append(dst, d.separator...)
+	}
+	return dst
+}
+
+// AppendField appends the i-th field of a record, in quotes if it needs them.
+func (d *Dialect) AppendField(dst []byte, i int, text string) []byte {
+	dst = d.separate(dst, i)
+	if d.trimLeftWrite {
+		text = strings.TrimLeftFunc(text, isSpace)
+	}
+	if d.trimRightWrite {
+		text = strings.TrimRightFunc(text, isSpace)
+	}
+	if text == "" {
+		return append(dst, d.emptyWrite...)
+	}
+	needsQuotes := d.quoteAll || strings.Contains(text, d.separator) || strings.ContainsAny(text, "\r\n") || text[0] == d.quote ||
+		d.escapeQuotes && strings.IndexByte(text, d.quote) >= 0 || i == 0 && text[0] == cmp.Or(d.comment, '#')
+	if !needsQuotes || d.quote == 0 {
+		return append(dst, text...)
+	}
+	dst = append(dst, d.quote)
+	for k := range len(text) {
+		if d.escape != 0 && (text[k] == d.quote || text[k] == d.escape) {
+			dst = append(dst, d.escape)
+		}
+		dst = append(dst, text[k])
+	}
+	return append(dst, d.quote)
+}

@@ -1,0 +1,108 @@
+package csv
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"skep/exec/vector"
+	"skep/storage/textual"
+)
+
+func isSpace(r rune) bool { return r <= ' ' }
+
+// Splitter cuts records into fields, for one worker.
+type Splitter struct {
+	*Dialect
+	values []string
+	text   []byte // of the quoted fields
+
+	// What the last record showed.
+	strayQuote, unclosed bool
+}
+
+// NewSplitter returns a splitter for the dialect.
+func NewSplitter(d *Dialect) *Splitter { return &Splitter{Dialect: d} }
+
+// Split returns a record's fields, in which an empty one is the text for NULL. They are good until the next call.
+func (s *Splitter) Split(record string) []string {
+	s.values, s.text, s.strayQuote, s.unclosed = s.values[:0], s.text[:0], false, false
+	for more := true; more; {
+		var value string
+		for s.trimLeft && record != "" && isSpace(rune(record[0])) && !strings.HasPrefix(record, s.separator) {
+			record = record[1:]
+		}
+		if record != "" && record[0] == s.quote && s.quote != 0 {
+			value, record, more = s.quoted(record)
+			s.values = append(s.values, cmp.Or(value, s.emptyRead))
+			continue
+		}
+		if value, record, more = strings.Cut(record, s.separator); s.trimRight {
+			value = strings.TrimRightFunc(value, isSpace)
+		}
+		s.values = append(s.values, cmp.Or(value, s.null))
+	}
+	return s.values
+}
+
+// quoted reads a field that starts with a quote. One whose closing quote has more text
+// after it is taken as it was written, up to the next separator.
+func (s *Splitter) quoted(record string) (value, rest string, more bool) {
+	start := len(s.text)
+	for i := 1; i < len(record); i++ {
+		c := record[i]
+		if c == s.escape && i+1 < len(record) && (record[i+1] == s.quote || record[i+1] == s.escape) {
+			i++
+			s.text = append(s.text, record[i])
+			continue
+		}
+		if c != s.quote {
+			s.text = append(s.text, c)
+			continue
+		}
+		tail, rest, more := strings.Cut(record[i+1:], s.separator)
+		if strings.TrimLeftFunc(tail, isSpace) != "" {
+			s.strayQuote = true
+			s.text = append(append(slices.Insert(s.text, start, s.quote), s.quote), tail...)
+		}
+		return vector.String(s.text[start:]), rest, more
+	}
+	s.unclosed = true
+	return vector.String(s.text[start:]), "", false
+}
+
+// splitRecords returns a Split that does not end a record within quotes.
+func (d *Dialect) splitRecords(lineSeparator string) bufio.SplitFunc {
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		s := NewSplitter(d)
+		for from := 0; ; {
+			end, size := textual.LineEnd(data[from:], lineSeparator, atEOF)
+			if end < 0 {
+				return textual.WholeFile(data, atEOF)
+			}
+			// After the first line, the text is within a quoted field.
+			line := string(data[from : from+end])
+			if from > 0 {
+				line = string(d.quote) + line
+			}
+			if s.Split(line); !s.unclosed || from == 0 && d.isComment(line) {
+				record := data[:from+end]
+				if lineSeparator == "" && from > 0 {
+					record = bytes.ReplaceAll(record, []byte("\r\n"), []byte("\n"))
+				}
+				return from + end + size, record, nil
+			}
+			from += end + size
+		}
+	}
+}
+
+func (d *Dialect) isComment(record string) bool {
+	return d.comment != 0 && record != "" && record[0] == d.comment
+}
+
+func (d *Dialect) skips(record string) bool {
+	return d.isComment(record) || strings.TrimLeftFunc(record, isSpace) == ""
+}
