@@ -198,4 +198,10 @@ var (
 	VariableNotFound                                           = Class{"VARIABLE_NOT_FOUND", "42883"}
 	WrongCommandForObjectType                                  = Class{"WRONG_COMMAND_FOR_OBJECT_TYPE", "42809"}
 	WrongNumArgs                                               = Class{"WRONG_NUM_ARGS", "42605"}
+	VariantDuplicateKey                                        = Class{"VARIANT_DUPLICATE_KEY", "22023"}
+	InvalidCorruptRecordType                                   = Class{"INVALID_CORRUPT_RECORD_TYPE", "42804"}
+	MalformedRecordInParsing                                   = Class{"MALFORMED_RECORD_IN_PARSING", "22023"}
+	InvalidJSONRecordType                                      = Class{"INVALID_JSON_RECORD_TYPE", "22023"}
+	ParseModeUnsupported                                       = Class{"PARSE_MODE_UNSUPPORTED", "42601"}
+	InvalidVariantGetPath                                      = Class{"INVALID_VARIANT_GET_PATH", "22023"}
 )

@@ -72,7 +72,9 @@ func (s *Scalars) Parse(out *vector.Vector, text string) bool {
 	return ok
 }
 
-func isBoolean(text string) bool { return strings.EqualFold(text, "true") || strings.EqualFold(text, "false") }
+func isBoolean(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
 
 // float accepts what Java's parseDouble does, and the options' names for what is not finite.
 func (s *Scalars) float(text string, bits int) (types.Value, bool) {

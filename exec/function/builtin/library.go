@@ -10,6 +10,7 @@ import (
 	"skep/exec/function/aggregate"
 	"skep/exec/function/codec"
 	"skep/exec/function/collection"
+	"skep/exec/function/document"
 	"skep/exec/function/format"
 	"skep/exec/function/numeric"
 	"skep/exec/function/operator"
@@ -32,6 +33,7 @@ type family struct {
 
 var families = []family{
 	{"Operators and conditionals", operator.Functions},
+	{"JSON, VARIANT, CSV and XML", document.Functions},
 	{"Strings", text.Functions},
 	{"Regular expressions", regex.Functions},
 	{"Arrays, maps and structs", collection.Functions},

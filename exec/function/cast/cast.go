@@ -137,7 +137,7 @@ func (k caster) bare(from, to *types.Type) Converter {
 			return nil
 		}
 	case from.Kind == types.KindVariant || to.Kind == types.KindVariant:
-		return nil
+		return k.variant(to)
 	case to.Kind == types.KindString:
 		printer := Printer{Zone: k.zone, Scientific: k.mode == plan.CastLegacy}
 		return func(out *vector.Vector, c vector.Cell) error {

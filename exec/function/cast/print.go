@@ -7,6 +7,7 @@ import (
 	"skep/sql/datetime"
 	"skep/sql/decimal"
 	"skep/sql/types"
+	"skep/sql/variant"
 )
 
 // Printer gives values the text that a cast to STRING does.
@@ -30,7 +31,9 @@ func (p Printer) Append(dst []byte, c vector.Cell) []byte {
 			return decimal.AppendScientific(dst, c.Decimal(), t.Scale)
 		}
 		return decimal.Append(dst, c.Decimal(), t.Scale)
-	case types.KindString, types.KindBinary, types.KindVariant:
+	case types.KindVariant:
+		return variant.Of(c.Str()).AppendJSON(dst, p.Zone)
+	case types.KindString, types.KindBinary:
 		return append(dst, c.Str()...)
 	case types.KindDate:
 		return datetime.AppendDate(dst, int32(c.Int()))

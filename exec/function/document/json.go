@@ -21,7 +21,9 @@ func checkJSONType(c *fn.Call, t *types.Type) {
 	}
 }
 
-func hasOtherKeys(t *types.Type) bool { return t.Kind == types.KindMap && t.Key.Kind != types.KindString }
+func hasOtherKeys(t *types.Type) bool {
+	return t.Kind == types.KindMap && t.Key.Kind != types.KindString
+}
 
 func fromJSON(c *fn.Call) *plan.Expr {
 	o := options(c, 2)
