@@ -33,6 +33,7 @@ const (
 	InferPartitions  = "spark.sql.sources.partitionColumnTypeInference.enabled"
 	MaxFileRecords   = "spark.sql.files.maxRecordsPerFile"
 	ParquetCodec     = "spark.sql.parquet.compression.codec"
+	CorruptColumn    = "spark.sql.columnNameOfCorruptRecord"
 	ParquetMerge     = "spark.sql.parquet.mergeSchema"
 	ParquetAsString  = "spark.sql.parquet.binaryAsString"
 )
@@ -83,6 +84,7 @@ var languageSettings = []Setting{
 	define(Session, CaseSensitive, Bool, "false", "Names of columns are compared with their letter case."),
 	define(Session, TimeZone, Text, "", "The session's time zone. Unset is the machine's."),
 	define(Session, "spark.sql.ansi.doubleQuotedIdentifiers", Bool, "false", "In ANSI mode, text in double quotes is a name."),
+	define(Session, CorruptColumn, Text, "_corrupt_record", "The column that takes the text of malformed CSV, JSON and XML records."),
 	define(Session, "spark.sql.cteRecursionLevelLimit", Int, "100", "The most levels of a recursive query. -1 is no limit."),
 	define(Session, "spark.sql.cteRecursionRowLimit", Int, "1000000", "The most rows of a recursive query. -1 is no limit."),
 	define(Session, "spark.sql.decimalOperations.allowPrecisionLoss", Bool, "true", "Decimal arithmetic past 38 digits gives up fractional digits before whole ones."),

@@ -9,9 +9,14 @@ import (
 	"skep/conf"
 	"skep/metastore"
 	"skep/sql/ast"
+	"skep/sql/datetime"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/csv"
+	"skep/storage/json"
 	"skep/storage/parquet"
+	"skep/storage/textual"
 )
 
 // options are those of a data source, by lower-case key.
@@ -51,10 +56,9 @@ func (o options) refuse(harmless map[string]string) error {
 }
 
 // formats finds file formats by name. A nil entry is one that Spark reads and Skep does not.
-var formats = map[string]func(options, conf.Settings) (storage.Format, error){
-	"parquet": parquetFormat,
-	"avro":    nil, "binaryfile": nil, "csv": nil, "delta": nil, "hive": nil, "iceberg": nil,
-	"jdbc": nil, "json": nil, "orc": nil, "text": nil, "textfile": nil, "xml": nil,
+var formats = map[string]func(*run, options) (storage.Format, error){
+	"parquet": parquetFormat, "csv": textFormat(csv.New), "json": textFormat(json.New), "text": textFormat(textual.NewLineFormat),
+	"avro": nil, "binaryfile": nil, "delta": nil, "hive": nil, "iceberg": nil, "jdbc": nil, "orc": nil, "textfile": nil, "xml": nil,
 }
 
 func formatName(provider string) string {
@@ -72,17 +76,31 @@ func (r *run) format(provider string, opts options) (storage.Format, error) {
 	}
 	open := formats[formatName(provider)]
 	if open == nil {
-		return nil, sqlerr.Unsupported("the format %s; it reads and writes parquet", provider)
+		return nil, sqlerr.Unsupported("the format %s; it reads and writes parquet, csv, json and text", provider)
 	}
 	if err := opts.refuse(map[string]string{
-		"modifiedBefore": "", "modifiedAfter": "", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false", "timeZone": "",
+		"modifiedBefore": "", "modifiedAfter": "", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false",
 	}); err != nil {
 		return nil, err
 	}
-	return open(opts, r.settings)
+	return open(r, opts)
 }
 
-func parquetFormat(opts options, settings conf.Settings) (storage.Format, error) {
+func textFormat(open func(*textual.Options) (storage.Format, error)) func(*run, options) (storage.Format, error) {
+	return func(r *run, opts options) (storage.Format, error) {
+		session := textual.Session{
+			Zone: datetime.ZoneOf(r.env.Zone), CaseSensitive: r.env.CaseSensitive, CorruptColumn: r.settings.Get(conf.CorruptColumn),
+			Warn: func(message string) { r.op.logf("WARNING: %s", message) },
+		}
+		if r.settings.Get("spark.sql.timestampType") == "TIMESTAMP_NTZ" {
+			session.Timestamp = types.TimestampNTZ
+		}
+		return open(textual.NewOptions(opts, session))
+	}
+}
+
+func parquetFormat(r *run, opts options) (storage.Format, error) {
+	settings := r.settings
 	merge, err := opts.flag("mergeSchema", settings.Bool(conf.ParquetMerge))
 	if err := firstError(err, opts.refuse(map[string]string{"datetimeRebaseMode": "CORRECTED", "int96RebaseMode": "CORRECTED"})); err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"skep/sql/datetime"
 	"skep/sql/decimal"
 	"skep/sql/types"
+	"skep/sql/variant"
 )
 
 // Printer prints in one time zone. It is not safe for concurrent use.
@@ -33,7 +34,9 @@ func (p *Printer) Append(dst []byte, c vector.Cell) []byte {
 		return types.AppendFloat(dst, c.Float(), 8*c.Vec.Width())
 	case types.KindDecimal:
 		return decimal.Append(dst, c.Decimal(), t.Scale)
-	case types.KindString, types.KindBinary, types.KindVariant:
+	case types.KindVariant:
+		return variant.Of(c.Str()).AppendJSON(dst, p.zone)
+	case types.KindString, types.KindBinary:
 		return append(dst, c.Str()...)
 	case types.KindDate:
 		return datetime.AppendDate(dst, int32(c.Int()))
