@@ -151,7 +151,7 @@ func Ignored(key string) bool {
 	if def := Lookup(key); def != nil {
 		return def.Scope == Inert
 	}
-	return strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "hive.")
+	return strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "hive.") || strings.HasPrefix(key, "javax.jdo.")
 }
 
 // Redacted stands for a secret.

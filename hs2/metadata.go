@@ -180,8 +180,7 @@ func (c *caller) GetColumns(ctx context.Context, req *hiveserver.TGetColumnsReq)
 }
 
 var decimalDigits = map[types.Kind]int{
-	types.KindBoolean: 0, types.KindTinyInt: 0, types.KindSmallInt: 0, types.KindInt: 0, types.KindBigInt: 0,
-	types.KindFloat: 7, types.KindDouble: 15, types.KindTimestamp: 6, types.KindTimestampNTZ: 6,
+	types.KindBoolean: 0, types.KindInt: 0, types.KindFloat: 7, types.KindDouble: 15, types.KindTimestamp: 6, types.KindTimestampNTZ: 6,
 }
 
 func columnRecord(relation session.Relation, i int) record {

@@ -132,7 +132,7 @@ func TestOpenSessionConfiguration(t *testing.T) {
 func TestStatements(t *testing.T) {
 	_, address := serve(t)
 	ctx, c := t.Context(), connect(t, address, nil)
-	expect(t, ask(t, c, "SELECT * FROM nope"), "42P01 Error running query: [TABLE_OR_VIEW_NOT_FOUND]...")
+	expect(t, ask(t, c, "SELECT * FROM nope"), "42P01 [TABLE_OR_VIEW_NOT_FOUND]...")
 	sync := func(sql string, overlay map[string]string) *hiveserver.TExecuteStatementResp {
 		resp, err := c.Service.ExecuteStatement(ctx, &hiveserver.TExecuteStatementReq{SessionHandle: c.Session, Statement: sql, ConfOverlay: overlay})
 		must(t, err)

@@ -35,6 +35,7 @@ type Table struct {
 	Comment    string            `json:"comment,omitempty"`
 	Owner      string            `json:"owner,omitempty"`
 	CreatedMs  int64             `json:"createdMs"`
+	Statistics *Statistics       `json:"statistics,omitempty"`
 	View       *ViewBody         `json:"view,omitempty"`
 }
 
@@ -52,6 +53,23 @@ type Buckets struct {
 	Count    int      `json:"count"`
 	Columns  []string `json:"columns"`
 	SortedBy []string `json:"sortedBy,omitempty"`
+}
+
+// Statistics is what ANALYZE TABLE found. A write drops it.
+type Statistics struct {
+	Bytes   int64                       `json:"bytes"`
+	Rows    *int64                      `json:"rows,omitempty"`
+	Columns map[string]ColumnStatistics `json:"columns,omitempty"`
+}
+
+// ColumnStatistics describes one column's values.
+type ColumnStatistics struct {
+	Min           string `json:"min,omitempty"` // as cast to STRING; empty for strings and without values
+	Max           string `json:"max,omitempty"`
+	Nulls         int64  `json:"nulls"`
+	Distinct      int64  `json:"distinct"`
+	AverageLength int64  `json:"averageLength"`
+	MaxLength     int64  `json:"maxLength"`
 }
 
 // Source is SQL text with what it needs to keep its meaning in another session.

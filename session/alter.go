@@ -63,7 +63,7 @@ func (r *run) redefine(t *metastore.Table, edit func(*metastore.Table) error) er
 			return err
 		}
 		if err := r.update(func(tx *metastore.Tx) error {
-			now, err := r.reread(tx, t)
+			now, err := r.reread(tx.Reader, t)
 			if err != nil {
 				return err
 			}
@@ -245,7 +245,7 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 }
 
 func (r *run) putRenamed(tx *metastore.Tx, t *metastore.Table, name, location string) (*metastore.Table, error) {
-	next, err := r.reread(tx, t)
+	next, err := r.reread(tx.Reader, t)
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,17 @@ func (r *run) bindQuery(q ast.Query) (*bound, error) {
 // declaredFields returns a plan's columns. One that is a table's column as it is keeps its comment, CHAR or VARCHAR.
 func declaredFields(root plan.Node) []types.Field {
 	declared, unpadded := map[plan.ColID]types.Field{}, map[plan.ColID]bool{}
+	// Only the padding of a CHAR column reads it unpadded.
+	pass := func(items []plan.Item) {
+		for _, it := range items {
+			it.Expr.Reads(func(source plan.Column) {
+				if field, ok := declared[source.ID]; ok && (it.Expr.Op == plan.OpColumn || unpadded[source.ID]) {
+					declared[it.Col.ID] = field
+				}
+			})
+		}
+	}
+	traced := map[*plan.Shared]bool{}
 	var trace func(plan.Node)
 	trace = func(n plan.Node) {
 		for _, input := range plan.Inputs(n) {
@@ -53,13 +64,17 @@ func declaredFields(root plan.Node) []types.Field {
 				unpadded[col.ID] = declared[col.ID].Type.Bound == types.Char
 			}
 		case *plan.Project:
-			for _, it := range n.Items {
-				// Only the padding of a CHAR column reads it unpadded.
-				it.Expr.Reads(func(source plan.Column) {
-					if field, ok := declared[source.ID]; ok && (it.Expr.Op == plan.OpColumn || unpadded[source.ID]) {
-						declared[it.Col.ID] = field
-					}
-				})
+			pass(n.Items)
+		case *plan.Aggregate:
+			pass(n.Keys)
+		case *plan.Read:
+			if !traced[n.From] {
+				traced[n.From] = true
+				trace(n.From.Plan)
+			}
+			source := n.From.Plan.Output()
+			for i, col := range n.Cols {
+				pass([]plan.Item{{Col: col, Expr: source[n.Ordinals[i]].Ref()}})
 			}
 		}
 	}
@@ -67,7 +82,7 @@ func declaredFields(root plan.Node) []types.Field {
 	fields := make([]types.Field, len(root.Output()))
 	for i, col := range root.Output() {
 		fields[i] = types.Field{Name: col.Name, Type: col.Type}
-		if field, ok := declared[col.ID]; ok {
+		if field, ok := declared[col.ID]; ok && field.Type.Unbound().Equal(col.Type.Unbound()) {
 			fields[i].Type, fields[i].Comment = field.Type, field.Comment
 		}
 	}

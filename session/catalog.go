@@ -127,8 +127,8 @@ func notATable(t *metastore.Table, command string) error {
 }
 
 // reread returns t as it is now, and fails if it has been dropped, renamed or moved since it was read.
-func (r *run) reread(tx *metastore.Tx, t *metastore.Table) (*metastore.Table, error) {
-	now, err := tx.Table(r.ctx, t.Database, t.Name)
+func (r *run) reread(from metastore.Reader, t *metastore.Table) (*metastore.Table, error) {
+	now, err := from.Table(r.ctx, t.Database, t.Name)
 	if err == nil && (now == nil || now.ID != t.ID || now.Location != t.Location) {
 		return nil, sqlerr.TableOrViewNotFound.Errorf("%s was dropped or moved while the statement ran. Nothing was changed.", quoted(t))
 	}
@@ -166,6 +166,8 @@ func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, 
 		return nil, err
 	case t == nil && len(name.Parts) == 2 && isFormat(name.Parts[0]):
 		return c.filesRelation(name, options)
+	case t == nil && len(name.Parts) > 1 && strings.EqualFold(name.Parts[len(name.Parts)-2], informationSchema):
+		return c.informationRelation(name)
 	case t == nil:
 		return nil, tableNotFound(name)
 	}
@@ -186,6 +188,9 @@ func (c catalog) filesRelation(name ast.Name, options ast.Properties) (*analyzer
 		return nil, firstError(err, tableNotFound(name))
 	}
 	t := &metastore.Table{Kind: metastore.External, Provider: name.Parts[0], Location: name.Last()}
+	if t.Location == "" {
+		return nil, sqlerr.InvalidEmptyLocation.Errorf("The path after %s is empty.", t.Provider)
+	}
 	table, err := c.open(t, options)
 	return &analyzer.Relation{Name: name.Parts, Table: table}, sqlerr.At(err, name.Pos)
 }

@@ -73,10 +73,8 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns, err := r.currentColumns(t)
+	columns := r.currentColumns(t)
 	switch {
-	case err != nil:
-		return nil, err
 	case s.JSON:
 		return nil, sqlerr.Unsupported("DESCRIBE ... AS JSON")
 	case len(s.Column.Parts) > 0:
@@ -98,7 +96,7 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 		}
 		if s.Extended {
 			rows.addSection("# Detailed Partition Information", slices.Concat([]fact{{"Database", t.Database}, {"Table", t.Name}}, facts))
-			rows.addSection("# Storage Information", slices.Concat(bucketFacts(t), []fact{{"Location", t.Location}}))
+			rows.addSection("# Storage Information", slices.Concat(bucketFacts(t), storageFacts(t, t.Location, t.Options)))
 		}
 	} else if s.Extended {
 		rows.addSection("# Detailed Table Information", r.tableFacts(t))
@@ -124,9 +122,8 @@ func (r *run) describeColumn(t *metastore.Table, columns []metastore.Column, s *
 	c := columns[i]
 	rows := newRows("info_name", "info_value").add("col_name", c.Name).add("data_type", c.Type.CatalogString()).add("comment", cmp.Or(c.Comment, "NULL"))
 	if s.Extended {
-		// The catalog holds no statistics.
-		for _, statistic := range []string{"min", "max", "num_nulls", "distinct_count", "avg_col_len", "max_col_len", "histogram"} {
-			rows.add(statistic, "NULL")
+		for _, f := range columnFacts(t, c.Name) {
+			rows.add(f.name, cmp.Or(f.value, "NULL"))
 		}
 	}
 	return rows, nil
@@ -175,11 +172,57 @@ func (r *run) tableFacts(t *metastore.Table) []fact {
 		facts = append(facts, fact{"View Text", v.Text}, fact{"View Original Text", v.Text}, fact{"View Schema Mode", v.SchemaMode},
 			fact{"View Catalog and Namespace", catalogName + "." + v.CurrentDatabase}, fact{"View Query Output Columns", nameList(v.QueryColumns)})
 	}
-	facts = append(facts, fact{"Table Properties", propertyList(t.Properties)}, fact{"Location", t.Location}, fact{"Storage Properties", propertyList(t.Options)})
+	facts = append(facts, fact{"Table Properties", propertyList(shownProperties(t))}, fact{"Statistics", statisticsText(t.Statistics)})
+	facts = append(facts, storageFacts(t, t.Location, t.Options)...)
 	if t.Partitions > 0 && !isTemporary(t) {
 		facts = append(facts, fact{"Partition Provider", "Catalog"})
 	}
+	return present(facts)
+}
+
+func present(facts []fact) []fact {
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.value == "" })
+}
+
+func lastChange(ms int64) ast.Properties {
+	return ast.Properties{{Key: "transient_lastDdlTime", Value: strconv.FormatInt(ms/1000, 10)}}
+}
+
+// shownProperties adds what Spark's Hive catalog adds to a view's properties.
+func shownProperties(t *metastore.Table) map[string]string {
+	if t.View == nil || isTemporary(t) {
+		return withProperties(t.Properties, nil)
+	}
+	return withProperties(t.Properties, lastChange(t.CreatedMs))
+}
+
+// hiveClasses are the serde, input and output format by which Spark describes each provider's files, and a view.
+var hiveClasses = map[string][3]string{
+	"parquet": {
+		"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
+	},
+	"": {
+		"org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+		"org.apache.hadoop.mapred.SequenceFileInputFormat",
+		"org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+	},
+}
+
+var hiveSerialization = ast.Properties{{Key: "serialization.format", Value: "1"}}
+
+func storageFacts(t *metastore.Table, location string, options map[string]string) []fact {
+	var classes [3]string
+	if !isTemporary(t) {
+		if classes = hiveClasses[formatName(t.Provider)]; t.View != nil {
+			options = withProperties(nil, hiveSerialization)
+		}
+	}
+	return present([]fact{
+		{"Location", location}, {"Serde Library", classes[0]}, {"InputFormat", classes[1]}, {"OutputFormat", classes[2]},
+		{"Storage Properties", propertyList(options)},
+	})
 }
 
 func (r *run) partitionFacts(t *metastore.Table, spec ast.PartitionSpec) ([]fact, error) {
@@ -191,10 +234,22 @@ func (r *run) partitionFacts(t *metastore.Table, spec ast.PartitionSpec) ([]fact
 	for _, key := range storage.ParsePartitionName(p.Name) {
 		values = append(values, key.Column+"="+cmp.Or(key.Value, storage.NullPartition))
 	}
-	return []fact{
-		{"Partition Values", "[" + strings.Join(values, ", ") + "]"}, {"Location", cmp.Or(p.Location, t.Location+"/"+p.Name)},
-		{"Created Time", r.timeText(p.CreatedMs)}, {"Last Access", "UNKNOWN"},
-	}, nil
+	at, err := storage.Locate(cmp.Or(p.Location, t.Location+"/"+p.Name))
+	if err != nil {
+		return nil, err
+	}
+	files, err := await(r, func() ([]storage.File, error) { return storage.List(r.ctx, at) })
+	var size *metastore.Statistics
+	if len(files) > 0 {
+		size = &metastore.Statistics{Bytes: storage.TotalSize(files)}
+	}
+	return present(slices.Concat(
+		[]fact{{"Partition Values", "[" + strings.Join(values, ", ") + "]"}},
+		storageFacts(t, at.String(), withProperties(t.Options, hiveSerialization)),
+		[]fact{
+			{"Partition Parameters", propertyList(withProperties(nil, lastChange(p.CreatedMs)))},
+			{"Created Time", r.timeText(p.CreatedMs)}, {"Last Access", "UNKNOWN"}, {"Partition Statistics", statisticsText(size)},
+		})), err
 }
 
 // information returns the text of SHOW TABLE EXTENDED, for a table or for one of its partitions.

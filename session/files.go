@@ -15,7 +15,7 @@ import (
 
 // open returns a table's files as they are now. A table without columns gets those that its files have.
 func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable, error) {
-	key := fmt.Sprint(t.ID, t.Database, t.Name, t.Provider, t.Location, extra)
+	key := fmt.Sprintf("%q %q %q", fullName(t), []string{t.Provider, t.Location}, extra)
 	if table := r.opened[key]; table != nil {
 		return table, nil
 	}
@@ -28,6 +28,12 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 	if err != nil {
 		return nil, err
 	}
+	if !isTemporary(t) {
+		// Had the table been dropped or renamed meanwhile, the listing might lack files.
+		if _, err := await(r, func() (*metastore.Table, error) { return r.reread(r.store().Reader, t) }); err != nil {
+			return nil, err
+		}
+	}
 	data, partition, err := r.schemaOf(t, format, found)
 	if err != nil {
 		return nil, err
@@ -39,11 +45,15 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 		r.opened = map[string]*storage.FileTable{}
 	}
 	r.opened[key] = storage.NewFileTable(r.ctx, format, data, partition, found.Files)
+	r.opened[key].Distinct = distinctCounts(t)
 	return r.opened[key], nil
 }
 
 // listTable lists a table's files with no write half done.
 func (r *run) listTable(t *metastore.Table, opts options) (found *storage.Discovery, err error) {
+	if t.Location == "" {
+		return &storage.Discovery{}, nil // a temporary view with columns and no path
+	}
 	root, err := storage.Locate(t.Location)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"skep/conf"
 	"skep/metastore"
 	"skep/sql/sqlerr"
@@ -47,12 +49,14 @@ func (r *run) deleteFiles(location string, owner *metastore.Table) error {
 	if err != nil {
 		return err
 	}
-	return r.wait(func() error {
-		reason, err := r.protector(r.store().Reader, at, owner, true)
-		if err != nil {
+	// The folder is hidden in one step, while no table can be created there, and emptied at leisure.
+	hidden := at.Join("..", ".dropped-"+uuid.NewString())
+	if err := r.update(func(tx *metastore.Tx) error {
+		reason, err := r.protector(tx.Reader, at, owner, true)
+		if err != nil || at.Absent(r.ctx) {
 			return err
 		}
-		databases, err := r.store().Databases(r.ctx)
+		databases, err := tx.Databases(r.ctx)
 		if slices.ContainsFunc(databases, func(db metastore.Database) bool { return strings.HasPrefix(db.Location+"/", location+"/") }) {
 			reason = "it holds a database"
 		}
@@ -60,8 +64,11 @@ func (r *run) deleteFiles(location string, owner *metastore.Table) error {
 			r.op.logf("WARNING: the files at %s were kept, because %s", at, reason)
 			return err
 		}
-		return at.FS.RemoveAll(r.ctx, at.Path)
-	})
+		return at.FS.Rename(r.ctx, at.Path, hidden.Path)
+	}); err != nil {
+		return err
+	}
+	return r.wait(func() error { return at.FS.RemoveAll(r.ctx, hidden.Path) })
 }
 
 // checkEmpty fails if a new table would take over, and one day delete, files that are there already.

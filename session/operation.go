@@ -70,9 +70,9 @@ type Operation struct {
 	columns  []types.Field
 	zone     *time.Location
 	hasTyped bool
-	ended    bool // no more work will be done
-	shielded bool // a change is being made for good, so it is too late to cancel
-	seen     bool // the client knows that the state is not Running
+	ended    bool      // no more work will be done
+	shielded bool      // a change is being made for good, so it is too late to cancel
+	seen     time.Time // when the client last asked, if the state was not Running then
 	log      []string
 	logRead  int
 }
@@ -241,7 +241,9 @@ func (op *Operation) Settled() <-chan struct{} { return op.settled }
 func (op *Operation) Status() Status {
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	op.seen = op.status.State != Running
+	if op.status.State != Running {
+		op.seen = time.Now()
+	}
 	return op.status
 }
 
@@ -254,11 +256,14 @@ func (op *Operation) Wait(ctx context.Context) Status {
 	return op.Status()
 }
 
+// lastCalls is how long a client that has all rows gets to fetch the end and close.
+const lastCalls = time.Second
+
 // awaited reports whether a client has yet to learn the outcome, or to fetch rows.
 func (op *Operation) awaited() bool {
 	op.mu.Lock()
 	defer op.mu.Unlock()
-	return !op.seen || op.results.unread()
+	return op.seen.IsZero() || time.Since(op.seen) < lastCalls || op.results.unread()
 }
 
 // commandColumns is the shape of a statement without a result.

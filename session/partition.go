@@ -51,7 +51,7 @@ func (r *run) partition(t *metastore.Table, spec ast.PartitionSpec) (metastore.P
 // updatePartitions changes a table's partitions, given those that it has.
 func (r *run) updatePartitions(t *metastore.Table, change func(*metastore.Tx, []metastore.Partition) error) error {
 	return r.update(func(tx *metastore.Tx) error {
-		if _, err := r.reread(tx, t); err != nil {
+		if _, err := r.reread(tx.Reader, t); err != nil {
 			return err
 		}
 		existing, err := tx.Partitions(r.ctx, t.ID)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"sort"
 	"sync"
 	"time"
 
@@ -71,12 +72,7 @@ func (b *results) readBytes() int64 {
 
 // find returns the index of the chunk that holds a row, or the number of chunks.
 func (b *results) find(row int64) int {
-	for i, c := range b.chunks {
-		if row < c.row+int64(c.batch.N) {
-			return i
-		}
-	}
-	return len(b.chunks)
+	return sort.Search(len(b.chunks), func(i int) bool { return row < b.chunks[i].row+int64(b.chunks[i].batch.N) })
 }
 
 // add copies a batch in, and reports whether the buffer is then full.

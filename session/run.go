@@ -22,6 +22,7 @@ type run struct {
 	ctx     context.Context
 	task    *pool.Task
 	env     *plan.Env
+	nesting int    // of EXECUTE IMMEDIATE
 	sql     string // the text that errors' positions refer to
 
 	// opened makes all of a statement's scans of a table see the same files.
@@ -80,10 +81,10 @@ func (r *run) statement(statement ast.Statement) error {
 		return r.query(s.Query)
 	case *ast.Explain:
 		return r.explain(s)
-	case *ast.Insert:
+	case *ast.Insert, *ast.InsertDirectory:
 		return r.insert(s)
-	case *ast.InsertDirectory:
-		return r.insertDirectory(s)
+	case *ast.MultiInsert:
+		return r.insert(s.Inserts...)
 	case *ast.Use:
 		return r.use(s)
 	case *ast.SetCatalog:
@@ -132,6 +133,10 @@ func (r *run) definition(statement ast.Statement) error {
 		return r.createFunction(s)
 	case *ast.DropFunction:
 		return r.dropFunction(s)
+	case *ast.AnalyzeTable:
+		return r.analyzeTable(s)
+	case *ast.AnalyzeTables:
+		return r.analyzeTables(s)
 	case *ast.CacheTable, *ast.UncacheTable, *ast.ClearCache, *ast.RefreshTable, *ast.RefreshFunction, *ast.RefreshPath:
 		return r.cacheCommand(s)
 	}
@@ -172,10 +177,6 @@ func (r *run) inspection(statement ast.Statement) (*Rows, error) {
 		return r.describeQuery(s)
 	case *ast.DescribeFunction:
 		return r.describeFunction(s)
-	case *ast.AnalyzeTable, *ast.AnalyzeTables:
-		return nil, sqlerr.Unsupported("ANALYZE TABLE; it plans from the statistics in the files")
-	case *ast.MultiInsert:
-		return nil, sqlerr.Unsupported("several INSERT clauses in one statement; write one statement for each")
 	}
 	return nil, sqlerr.Unsupported("the statement %s", nodeName(statement))
 }

@@ -124,8 +124,7 @@ func (r *run) showColumns(s *ast.ShowColumns) (*Rows, error) {
 	if len(s.Database.Parts) > 0 && !strings.EqualFold(s.Database.Last(), t.Database) {
 		return nil, sqlerr.ShowColumnsWithConflictNamespace.Errorf("%s is not in the database %s. Name the database once.", quoted(t), s.Database)
 	}
-	columns, err := r.currentColumns(t)
-	return textColumn("col_name", columnNames(columns)), err
+	return textColumn("col_name", columnNames(r.currentColumns(t))), nil
 }
 
 func (r *run) showProperties(s *ast.ShowProperties) (*Rows, error) {
@@ -134,7 +133,7 @@ func (r *run) showProperties(s *ast.ShowProperties) (*Rows, error) {
 	if err != nil || isTemporary(t) {
 		return rows, err
 	}
-	all := withProperties(t.Properties, nil)
+	all := shownProperties(t)
 	for key, value := range t.Options {
 		all["option."+key] = value
 	}

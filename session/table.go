@@ -85,7 +85,7 @@ func (r *run) createNewTable(s *ast.CreateTable) error {
 		}
 	}
 	if source != nil {
-		return r.write(&writing{table: t, create: true}, source)
+		return r.write(&writing{table: t, source: source, create: true})
 	}
 	return r.update(func(tx *metastore.Tx) error {
 		if err := r.checkFree(tx.Reader, t); err != nil {
@@ -314,7 +314,7 @@ func (r *run) dropTable(s *ast.DropTable) error {
 		return sqlerr.WrongCommandForObjectType.Errorf("%s is a view. Use DROP VIEW.", quoted(t))
 	}
 	err = r.update(func(tx *metastore.Tx) error {
-		_, err := r.reread(tx, t)
+		_, err := r.reread(tx.Reader, t)
 		return firstError(err, tx.DeleteTable(r.ctx, t.ID))
 	})
 	if err == nil && t.Kind == metastore.Managed {

@@ -92,7 +92,7 @@ func (r *run) setVariable(s *ast.SetVariable) error {
 		return err
 	}
 	if s.Query != nil {
-		return r.assignRow(targets, s.Query)
+		return r.assignRow(targets, r.withDefaults(s.Query, targets))
 	}
 	values := make([]*plan.Expr, len(targets))
 	for i, e := range s.Values {
@@ -106,6 +106,35 @@ func (r *run) setVariable(s *ast.SetVariable) error {
 		}
 	}
 	return r.assign(targets, values)
+}
+
+// withDefaults replaces the word DEFAULT, where it is a whole item of a query's select list or VALUES row.
+func (r *run) withDefaults(q ast.Query, targets []variable) ast.Query {
+	fill := func(row []ast.Expr) []ast.Expr {
+		row = slices.Clone(row)
+		for i, e := range row[:min(len(row), len(targets))] {
+			if !ast.IsDefault(e) {
+				continue
+			}
+			if parsed, err := parser.ParseExpr(targets[i].initial, analyzer.ParserOptions(r.env)); err == nil {
+				row[i] = parsed
+			}
+		}
+		return row
+	}
+	switch q := q.(type) {
+	case *ast.Select:
+		filled := *q
+		filled.Items = fill(q.Items)
+		return &filled
+	case *ast.Values:
+		filled := &ast.Values{At: q.At, Columns: q.Columns}
+		for _, row := range q.Rows {
+			filled.Rows = append(filled.Rows, fill(row))
+		}
+		return filled
+	}
+	return q
 }
 
 func (r *run) assignRow(targets []variable, q ast.Query) error {
@@ -140,6 +169,8 @@ func (r *run) assign(targets []variable, values []*plan.Expr) (err error) {
 	return nil
 }
 
+const maxNesting = 100
+
 func (r *run) executeImmediate(s *ast.ExecuteImmediate) error {
 	text, err := r.evaluate(s.Text)
 	switch {
@@ -163,8 +194,8 @@ func (r *run) executeImmediate(s *ast.ExecuteImmediate) error {
 	if err != nil {
 		return err
 	}
-	if _, nested := statement.(*ast.ExecuteImmediate); nested {
-		return sqlerr.NestedExecuteImmediate.Errorf("EXECUTE IMMEDIATE cannot run another EXECUTE IMMEDIATE.")
+	if r.nesting++; r.nesting > maxNesting {
+		return sqlerr.NestedExecuteImmediate.Errorf("EXECUTE IMMEDIATE nests more than %d deep. Check for a statement that runs itself.", maxNesting)
 	}
 	if len(targets) == 0 {
 		return r.statement(statement)
@@ -190,7 +221,13 @@ func (r *run) parameters(arguments []ast.Expr) (parser.Params, error) {
 		if name != "" && slices.ContainsFunc(params, func(p parser.Param) bool { return p.Name == name }) {
 			return nil, sqlerr.ExecImmediateDuplicateArgumentAliases.Errorf("Two arguments are named %s.", types.Quote(name))
 		}
-		value, err := r.evaluate(e)
+		value, err := r.analyzer().Expr(e)
+		if err == nil && value.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
+			err = sqlerr.UnsupportedExprForParameter.Errorf("An argument cannot hold a subquery. Put its value in a variable first.")
+		}
+		if err == nil {
+			value, err = r.compute(value)
+		}
 		if err != nil {
 			return nil, err
 		}

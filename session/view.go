@@ -55,7 +55,9 @@ func (r *run) createViewUsing(s *ast.CreateViewUsing) error {
 		return err
 	}
 	path := takePath(t.Options)
-	if path == nil {
+	if path == nil && len(t.Columns) > 0 {
+		return putTemporaryView(views, t, s.OrReplace)
+	} else if path == nil {
 		return sqlerr.UnableToInferSchema.Errorf("The view %s has no files. Add OPTIONS (path '...').", quoted(t))
 	}
 	at, err := storage.Locate(*path)
@@ -126,6 +128,9 @@ func (r *run) defineView(t *metastore.Table, s *ast.CreateView) error {
 	if !isTemporary(t) {
 		t.View.SchemaMode = string(cmp.Or(s.Mode, ast.SchemaCompensation))
 	}
+	if len(s.Columns) > 0 && s.Mode == ast.SchemaEvolution {
+		t.View.SchemaMode = string(ast.SchemaTypeEvolution) // the listed names stay
+	}
 	if len(s.Columns) > 0 && len(s.Columns) != len(t.Columns) {
 		kind := "NOT_ENOUGH_DATA_COLUMNS"
 		if len(s.Columns) < len(t.Columns) {
@@ -159,13 +164,17 @@ func needsTemporary(name string, use analyzer.Use) error {
 }
 
 // currentColumns returns a table's or view's columns. Those of an evolving view are its query's of today.
-func (r *run) currentColumns(t *metastore.Table) ([]metastore.Column, error) {
+func (r *run) currentColumns(t *metastore.Table) []metastore.Column {
 	if t.View == nil || !strings.Contains(t.View.SchemaMode, "EVOLUTION") {
-		return t.Columns, nil
+		return t.Columns
 	}
 	bound, err := r.bindRelation(t)
 	if err != nil {
-		return nil, err
+		return t.Columns // a view whose tables are gone can still be described
 	}
-	return metastore.Columns(bound.columns), nil
+	columns := metastore.Columns(bound.columns)
+	for i := 0; i < len(t.Columns) && t.View.SchemaMode == string(ast.SchemaTypeEvolution); i++ {
+		columns[i].Comment = t.Columns[i].Comment
+	}
+	return columns
 }

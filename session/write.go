@@ -1,11 +1,9 @@
 package session
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"skep/conf"
 	"skep/exec"
@@ -25,63 +23,13 @@ import (
 type writing struct {
 	table   *metastore.Table
 	options ast.Properties
-	create  bool // the table enters the catalog with its files
+	source  plan.Node // gives the table's columns in order
+	create  bool      // the table enters the catalog with its files
 
 	overwrite      bool
 	static         partitionFilter // an overwrite replaces the partitions that match
 	dynamic        bool            // but only those that get rows
 	keepPartitions bool            // and leaves them in the catalog
-}
-
-func (r *run) insert(s *ast.Insert) error {
-	t, err := r.tableOrView(s.Table)
-	if err != nil {
-		return err
-	}
-	if t.View != nil {
-		return notATable(t, "INSERT")
-	}
-	w := &writing{table: t, options: s.Options, overwrite: s.Overwrite}
-	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
-		return err
-	}
-	mode, given := optionsOf(t, s.Options)["partitionoverwritemode"]
-	if !given {
-		mode = r.settings.Get(conf.OverwriteMode)
-	}
-	w.dynamic = strings.EqualFold(mode, "dynamic") && len(w.static) < t.Partitions
-	source, err := r.bindInsert(s, t)
-	if err != nil {
-		return err
-	}
-	if s.IfNotExists && t.Partitions > 0 {
-		if _, err := r.partition(t, s.Partition); !sqlerr.PartitionsNotFound.Has(err) {
-			return err
-		}
-	}
-	return r.write(w, source)
-}
-
-func (r *run) insertDirectory(s *ast.InsertDirectory) (err error) {
-	t := &metastore.Table{Name: s.Path, Kind: metastore.External, Location: s.Path, Options: withProperties(nil, s.Options)}
-	if path := takePath(t.Options); path != nil && s.Path == "" {
-		t.Location = *path
-	}
-	if s.Using == "" && s.Hive.StoredAs == "" {
-		return sqlerr.Unsupported("writing a directory as Hive text; add USING parquet")
-	}
-	if t.Provider, err = r.provider(s.Using, s.Hive); err != nil {
-		return err
-	}
-	bound, err := r.bindQuery(s.Query)
-	if err != nil {
-		return err
-	}
-	t.Columns = metastore.Columns(bound.columns)
-	if err := firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t)); err != nil {
-		return err
-	}
-	return r.write(&writing{table: t, overwrite: true}, bound.plan)
 }
 
 func (r *run) truncate(s *ast.TruncateTable) error {
@@ -108,8 +56,8 @@ func (r *run) truncate(s *ast.TruncateTable) error {
 	return r.commitFiles(root, nil, func(tx *metastore.Tx) (*storage.Moves, error) { return r.publish(tx, w, root, nil) })
 }
 
-// write runs source, which gives the table's columns in order, and commits its rows.
-func (r *run) write(w *writing, source plan.Node) error {
+// write runs a write's source and commits its rows.
+func (r *run) write(w *writing) error {
 	root, err := storage.Locate(w.table.Location)
 	if err != nil {
 		return err
@@ -121,7 +69,8 @@ func (r *run) write(w *writing, source plan.Node) error {
 	if files.Layout, err = r.layout(w); err != nil {
 		return err
 	}
-	if source, err = r.route(w.table, source); err != nil {
+	source, err := r.route(w.table, w.source)
+	if err != nil {
 		return err
 	}
 	stage := func(stage storage.Stage) error {
@@ -273,55 +222,4 @@ func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool)
 		return err
 	}
 	return r.task.Parallel(len(sinks), func(_ *pool.Task, i int) error { return sinks[i].Close() })
-}
-
-// publish changes the catalog for a write, and returns what to do to the files.
-func (r *run) publish(tx *metastore.Tx, w *writing, root storage.Location, files []*storage.Written) (*storage.Moves, error) {
-	t := w.table
-	if err := r.claim(tx, w); err != nil {
-		return nil, err
-	}
-	folders, err := r.partitionFolders(tx, t, root)
-	if err != nil {
-		return nil, err
-	}
-	written := map[string]bool{}
-	if len(w.static) == t.Partitions && t.Partitions > 0 && !w.keepPartitions {
-		written[w.static.name(t)] = true // a partition that is named in full exists even without rows
-	}
-	moves := &storage.Moves{}
-	for _, f := range files {
-		written[f.Partition] = true
-		folder, err := folders.writable(f.Partition)
-		if err != nil {
-			return nil, err
-		}
-		moves.Publish = append(moves.Publish, storage.Move{From: f.Staged, To: folder.Join(f.Name).Path})
-	}
-	if w.overwrite {
-		if err := r.replace(tx, w, folders, written, moves); err != nil {
-			return nil, err
-		}
-	}
-	for name := range written {
-		if t.Partitions > 0 && !isTemporary(t) {
-			err = errors.Join(err, tx.AddPartition(r.ctx, t.ID, metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}))
-		}
-	}
-	return moves, err
-}
-
-// claim creates the table of a write, or checks that it is still as the write found it.
-func (r *run) claim(tx *metastore.Tx, w *writing) error {
-	switch t := w.table; {
-	case w.create:
-		if err := firstError(r.checkFree(tx.Reader, t), r.checkEmpty(t)); err != nil {
-			return err
-		}
-		return firstError(r.makeFolder(t), tx.PutTable(r.ctx, t))
-	case !isTemporary(t):
-		_, err := r.reread(tx, t)
-		return err
-	}
-	return nil
 }

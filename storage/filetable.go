@@ -11,6 +11,9 @@ import (
 
 // FileTable is a Table over a fixed list of files. It serves one statement.
 type FileTable struct {
+	// Distinct, if set before the first use, counts each column's values better than the files can. 0 is unknown.
+	Distinct []float64
+
 	format Format
 	schema []types.Field
 	data   int // how many of the columns the files hold
@@ -49,7 +52,23 @@ func (t *FileTable) estimate(ctx context.Context) (*types.Stats, error) {
 	for k, field := range t.schema[t.data:] {
 		stats.Columns[t.data+k] = t.partitionStats(k, field.Type, data.Rows)
 	}
+	for i, count := range t.Distinct {
+		if count > 0 {
+			stats.Columns[i].Distinct = min(count, data.Rows)
+		}
+	}
 	return stats, nil
+}
+
+// Bytes returns the size of the files.
+func (t *FileTable) Bytes() int64 { return TotalSize(t.files) }
+
+// TotalSize adds up the sizes of files.
+func TotalSize(files []File) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
 }
 
 func (t *FileTable) partitionStats(k int, typ *types.Type, rows float64) (stats types.ColumnStats) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 
 	"golang.org/x/term"
@@ -42,6 +43,7 @@ func runShell(args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
+	debug.SetGCPercent(400) // a fetch is all garbage once it is printed
 	s := &shell{newTable: outputs[strings.ToLower(*format)]}
 	switch {
 	case s.newTable == nil:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -114,7 +115,7 @@ func (r *Result) Wait(ctx context.Context) error {
 		case hiveserver.TOperationState_FINISHED_STATE:
 			return nil
 		case hiveserver.TOperationState_ERROR_STATE:
-			return &Error{resp.GetErrorMessage(), resp.GetSqlState()}
+			return &Error{strings.TrimPrefix(resp.GetErrorMessage(), "Error running query: "), resp.GetSqlState()}
 		case hiveserver.TOperationState_CANCELED_STATE, hiveserver.TOperationState_TIMEDOUT_STATE, hiveserver.TOperationState_CLOSED_STATE:
 			return &Error{Message: "the statement ended in " + state.String()}
 		default:
@@ -150,7 +151,7 @@ func (r *Result) fetch(ctx context.Context, kind int16) ([]Row, error) {
 	for _, column := range resp.Results.Columns {
 		texts, nulls := columnTexts(column)
 		for len(rows) < len(texts) {
-			rows = append(rows, nil)
+			rows = append(rows, make(Row, 0, len(resp.Results.Columns)))
 		}
 		for i := range texts {
 			text := &texts[i]

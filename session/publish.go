@@ -1,13 +1,73 @@
 package session
 
 import (
+	"errors"
 	"path"
 	"strings"
+	"time"
 
 	"skep/metastore"
 	"skep/sql/sqlerr"
 	"skep/storage"
 )
+
+// publish changes the catalog for a write, and returns what to do to the files.
+func (r *run) publish(tx *metastore.Tx, w *writing, root storage.Location, files []*storage.Written) (*storage.Moves, error) {
+	t := w.table
+	if err := r.claim(tx, w); err != nil {
+		return nil, err
+	}
+	folders, err := r.partitionFolders(tx, t, root)
+	if err != nil {
+		return nil, err
+	}
+	written := map[string]bool{}
+	if len(w.static) == t.Partitions && t.Partitions > 0 && !w.keepPartitions {
+		written[w.static.name(t)] = true // a partition that is named in full exists even without rows
+	}
+	moves := &storage.Moves{}
+	for _, f := range files {
+		if (storage.Location{FS: root.FS, Path: f.Staged}).Absent(r.ctx) {
+			return nil, sqlerr.TaskWriteFailed.Errorf("%s was deleted while it was being written. Nothing was changed.", root)
+		}
+		written[f.Partition] = true
+		folder, err := folders.writable(f.Partition)
+		if err != nil {
+			return nil, err
+		}
+		moves.Publish = append(moves.Publish, storage.Move{From: f.Staged, To: folder.Join(f.Name).Path})
+	}
+	if w.overwrite {
+		if err := r.replace(tx, w, folders, written, moves); err != nil {
+			return nil, err
+		}
+	}
+	for name := range written {
+		if t.Partitions > 0 && !isTemporary(t) {
+			err = errors.Join(err, tx.AddPartition(r.ctx, t.ID, metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}))
+		}
+	}
+	return moves, err
+}
+
+// claim creates the table of a write, or checks that it is still as the write found it.
+func (r *run) claim(tx *metastore.Tx, w *writing) error {
+	switch t := w.table; {
+	case w.create:
+		if err := firstError(r.checkFree(tx.Reader, t), r.checkEmpty(t)); err != nil {
+			return err
+		}
+		return firstError(r.makeFolder(t), tx.PutTable(r.ctx, t))
+	case !isTemporary(t):
+		now, err := r.reread(tx.Reader, t)
+		if err != nil || now.Statistics == nil {
+			return err
+		}
+		now.Statistics = nil
+		return tx.PutTable(r.ctx, now)
+	}
+	return nil
+}
 
 // partitionFolders is where a table's partitions are, by name.
 type partitionFolders struct {

@@ -1,0 +1,91 @@
+package session
+
+import (
+	"strings"
+
+	"skep/exec/vector"
+	"skep/metastore"
+	"skep/sql/analyzer"
+	"skep/sql/ast"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+// informationSchema describes the catalog in tables, unless a user has made a database of that name.
+const informationSchema = "information_schema"
+
+// informationTables gives the columns of each table, and its rows for one of the catalog's tables or views.
+var informationTables = map[string]struct {
+	columns string
+	add     func(*Rows, *metastore.Table)
+}{
+	"schemata": {"catalog_name schema_name schema_owner comment", nil},
+	"tables": {"table_catalog table_schema table_name table_type table_owner comment data_source_format storage_path",
+		func(rows *Rows, t *metastore.Table) {
+			kind := "BASE TABLE"
+			if isView(t) {
+				kind = "VIEW"
+			}
+			rows.add(catalogName, t.Database, t.Name, kind, t.Owner, t.Comment, t.Provider, t.Location)
+		}},
+	"views": {"table_catalog table_schema table_name view_definition", func(rows *Rows, t *metastore.Table) {
+		if t.View != nil {
+			rows.add(catalogName, t.Database, t.Name, t.View.Text)
+		}
+	}},
+	"columns": {"table_catalog table_schema table_name column_name ordinal_position column_default is_nullable data_type comment",
+		func(rows *Rows, t *metastore.Table) {
+			for i, c := range t.Columns {
+				rows.add(catalogName, t.Database, t.Name, c.Name, "", c.Default, "YES", c.Type.CatalogString(), c.Comment)
+				rows.Values[len(rows.Values)-1][4] = types.IntValue(int64(i + 1))
+			}
+		}},
+}
+
+// informationRelation returns a table of information_schema.
+func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
+	table, known := informationTables[strings.ToLower(name.Last())]
+	databases, err := await(r, func() ([]metastore.Database, error) { return r.store().Databases(r.ctx) })
+	if !known || err != nil {
+		return nil, firstError(err, tableNotFound(name))
+	}
+	rows := newRows(strings.Fields(table.columns)...)
+	for _, db := range databases {
+		if db.Name == informationSchema {
+			return nil, tableNotFound(name)
+		}
+		if table.add == nil {
+			rows.add(catalogName, db.Name, db.Owner, db.Comment)
+			continue
+		}
+		tables, err := await(r, func() ([]metastore.Table, error) { return r.store().Tables(r.ctx, db.Name) })
+		if err != nil {
+			return nil, err
+		}
+		for i := range tables {
+			table.add(rows, &tables[i])
+		}
+	}
+	return &analyzer.Relation{Name: []string{catalogName, informationSchema, strings.ToLower(name.Last())}, Table: informationTable(rows)}, nil
+}
+
+// informationTable shows what is not set as NULL.
+func informationTable(rows *Rows) *storage.MemoryTable {
+	batch := &vector.Batch{N: len(rows.Values)}
+	for i := range rows.Columns {
+		column := &rows.Columns[i]
+		if column.Name == "ordinal_position" {
+			column.Type = types.Int
+		}
+		v := vector.New(column.Type)
+		for _, row := range rows.Values {
+			if column.Type == types.String && row[i].Str() == "" {
+				v.AppendNull()
+			} else {
+				v.AppendValue(row[i])
+			}
+		}
+		batch.Cols = append(batch.Cols, v)
+	}
+	return &storage.MemoryTable{Fields: rows.Columns, Batch: batch}
+}

@@ -1,0 +1,90 @@
+package session
+
+import (
+	"strings"
+
+	"skep/conf"
+	"skep/metastore"
+	"skep/sql/ast"
+	"skep/sql/sqlerr"
+)
+
+// insert binds all of a statement's inserts, so that they read the same files, and then commits them one by one.
+func (r *run) insert(inserts ...ast.Statement) (err error) {
+	writes := make([]*writing, len(inserts))
+	for i, insert := range inserts {
+		switch s := insert.(type) {
+		case *ast.Insert:
+			writes[i], err = r.planInsert(s)
+		case *ast.InsertDirectory:
+			writes[i], err = r.planDirectory(s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, w := range writes {
+		if err = r.op.shield(false); err == nil && w != nil {
+			err = r.write(w)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// planInsert returns nil if IF NOT EXISTS leaves nothing to do.
+func (r *run) planInsert(s *ast.Insert) (*writing, error) {
+	t, err := r.tableOrView(s.Table)
+	if err != nil {
+		return nil, err
+	}
+	if t.View != nil {
+		return nil, notATable(t, "INSERT")
+	}
+	if t.Location == "" {
+		return nil, sqlerr.UnsupportedInsert.Sub("MULTI_PATH").Errorf("%s has no path to write to. Create it with OPTIONS (path '...').", quoted(t))
+	}
+	w := &writing{table: t, options: s.Options, overwrite: s.Overwrite}
+	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
+		return nil, err
+	}
+	mode, given := optionsOf(t, s.Options)["partitionoverwritemode"]
+	if !given {
+		mode = r.settings.Get(conf.OverwriteMode)
+	}
+	// A misspelt "dynamic" must not empty the table.
+	if !strings.EqualFold(mode, "dynamic") && !strings.EqualFold(mode, "static") {
+		return nil, sqlerr.Unclassified.Errorf("The option partitionOverwriteMode takes static or dynamic, not '%s'.", mode)
+	}
+	w.dynamic = strings.EqualFold(mode, "dynamic") && len(w.static) < t.Partitions
+	if w.source, err = r.bindInsert(s, t); err != nil {
+		return nil, err
+	}
+	if s.IfNotExists && t.Partitions > 0 {
+		if _, err := r.partition(t, s.Partition); !sqlerr.PartitionsNotFound.Has(err) {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (r *run) planDirectory(s *ast.InsertDirectory) (_ *writing, err error) {
+	t := &metastore.Table{Name: s.Path, Kind: metastore.External, Location: s.Path, Options: withProperties(nil, s.Options)}
+	if path := takePath(t.Options); path != nil && s.Path == "" {
+		t.Location = *path
+	}
+	if s.Using == "" && s.Hive.StoredAs == "" {
+		return nil, sqlerr.Unsupported("writing a directory as Hive text; add USING parquet")
+	}
+	if t.Provider, err = r.provider(s.Using, s.Hive); err != nil {
+		return nil, err
+	}
+	bound, err := r.bindQuery(s.Query)
+	if err != nil {
+		return nil, err
+	}
+	t.Columns = metastore.Columns(bound.columns)
+	return &writing{table: t, source: bound.plan, overwrite: true}, firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t))
+}
