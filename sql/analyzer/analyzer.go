@@ -17,13 +17,14 @@ const maxDepth = 10000
 
 // Analyzer binds the parts of one statement.
 type Analyzer struct {
-	root     *context
-	catalog  Catalog
-	ids      *plan.IDs
-	uses     []Use
-	warnings []string
-	depth    int
-	padded   map[plan.ColID]int // the lengths of CHAR columns
+	root      *context
+	catalog   Catalog
+	ids       *plan.IDs
+	uses      []Use
+	warnings  []string
+	depth     int
+	assigning bool               // in an INSERT
+	padded    map[plan.ColID]int // the lengths of CHAR columns
 }
 
 // context is what a query inherits from the text around it.

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -178,7 +179,7 @@ func (b *binder) cast(e *ast.Cast) *plan.Expr {
 	}
 	cast, err := coerce.Explicit(b.expr(e.Expr), b.collated(e.Type), mode, b.env)
 	check(e, err)
-	if cast.Pos = e.Pos; cast.Type.IsNested() && !e.Try {
+	if cast.Pos = e.Pos; cast.Type.IsNested() {
 		cast.Label = func() string { return plan.Pretty(cast.Args[0]) }
 	}
 	return cast
@@ -213,8 +214,7 @@ func (b *binder) operator(e *ast.Operator) *plan.Expr {
 		if kind := args[0].Type.Kind; kind != types.KindBoolean && kind != types.KindVoid {
 			fail(e, sqlerr.DatatypeMismatch.Sub("UNEXPECTED_INPUT_TYPE"), "IS UNKNOWN tests a BOOLEAN, not %s. Use IS NULL.", args[0].Type)
 		}
-		test := b.call(e, name, args...)
-		return test.Labelled(func() string { return strings.TrimSuffix(plan.Pretty(test), "NULL)") + "UNKNOWN)" })
+		return b.call(e, name, args...)
 	}
 	if e.Name == "negative" {
 		return b.negated(e, args[0])
@@ -243,7 +243,7 @@ func (b *binder) padChars(at placed, args []*plan.Expr) {
 	}
 	for i, arg := range args {
 		if lengths[i] < longest {
-			args[i] = b.call(at, "rpad", arg, plan.Int(longest))
+			args[i] = b.call(at, "rpad", arg, plan.Int(longest)).Labelled(func() string { return plan.Pretty(arg) })
 		}
 	}
 }
@@ -326,6 +326,8 @@ func (b *binder) condition(e ast.Expr) *plan.Expr {
 	return cond
 }
 
+var castFunctions = strings.Fields("boolean tinyint smallint int bigint float double decimal date timestamp binary string")
+
 // named binds a member of a select list, and names it as Spark does.
 func (b *binder) named(e ast.Expr) item {
 	switch e := e.(type) {
@@ -341,10 +343,15 @@ func (b *binder) named(e ast.Expr) item {
 		return item{expr: b.expr(e), name: e.Last}
 	}
 	bound := b.generatorOrExpr(e)
+	var operand ast.Expr
 	if cast, ok := e.(*ast.Cast); ok {
-		if ref, ok := cast.Expr.(*ast.Ref); ok && bareFunctions[strings.ToLower(ref.Last())] == "" {
-			return item{expr: bound, name: ref.Last()}
-		}
+		operand = cast.Expr
+	} else if call, ok := e.(*ast.Call); ok && len(call.Args) == 1 && slices.Contains(castFunctions, strings.ToLower(call.Last())) {
+		operand = call.Args[0]
+	}
+	// A cast of a column keeps the column's name.
+	if ref, ok := operand.(*ast.Ref); ok && bound.Op == plan.OpCast && (bound.Args[0].Op == plan.OpColumn || bound.Args[0].Op == plan.OpLiteral && bareFunctions[strings.ToLower(ref.Last())] == "") {
+		return item{expr: bound, name: ref.Last()}
 	}
 	return item{expr: bound, name: plan.Pretty(bound)}
 }

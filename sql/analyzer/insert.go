@@ -74,6 +74,7 @@ func (c *context) withinLength(at placed, e *plan.Expr, to *types.Type) *plan.Ex
 
 // Insert returns the rows that an INSERT writes, as all of the table's columns in order.
 func (a *Analyzer) Insert(insert *ast.Insert, target Target) (plan.Node, error) {
+	a.assigning = true
 	return guarded(func() plan.Node { return a.unshare(a.root.insert(insert, target)) })
 }
 
@@ -115,8 +116,11 @@ func (c *context) insert(insert *ast.Insert, target Target) plan.Node {
 
 // fieldsByName puts a struct's fields in the order of the column's.
 func (c *context) fieldsByName(at placed, e *plan.Expr, to *types.Type) *plan.Expr {
-	if e.Type.Kind != types.KindStruct || to.Kind != types.KindStruct || e.Type.Equal(to) {
+	if !e.Type.IsNested() || e.Type.Kind != to.Kind || c.sameFields(e.Type, to) {
 		return e
+	}
+	if to.Kind != types.KindStruct {
+		check(at, sqlerr.Unsupported("matching by name the fields of %s to those of %s; cast the value", e.Type, to))
 	}
 	if len(e.Type.Fields) > len(to.Fields) {
 		fail(at, sqlerr.IncompatibleDataForTable.Sub("EXTRA_STRUCT_FIELDS"), "%s has more fields than the column's %s.", e.Type, to)
@@ -129,6 +133,12 @@ func (c *context) fieldsByName(at placed, e *plan.Expr, to *types.Type) *plan.Ex
 		return item{expr: c.fieldsByName(at, plan.Field(e, i), field.Type), name: field.Name}
 	}))
 	return plan.If(plan.Predicate(plan.OpIsNull, e), plan.Null(ordered.Type), ordered)
+}
+
+// sameFields reports whether the structs within two types have the same names in the same order.
+func (c *context) sameFields(a, b *types.Type) bool {
+	return a.Kind != b.Kind || slices.EqualFunc(a.Fields, b.Fields, func(f, g types.Field) bool { return c.same(f.Name, g.Name) }) &&
+		slices.EqualFunc(a.Children(), b.Children(), c.sameFields)
 }
 
 func (c *context) staticPartitions(insert *ast.Insert, target Target) []*plan.Expr {
@@ -196,6 +206,14 @@ func (c *context) withDefaults(q ast.Query, slots []Slot) ast.Query {
 	case *ast.Select:
 		filled := *q
 		filled.Items = fill(q.Items)
+		return &filled
+	case *ast.With:
+		filled := *q
+		filled.Body = c.withDefaults(q.Body, slots)
+		return &filled
+	case *ast.Arrange:
+		filled := *q
+		filled.Input = c.withDefaults(q.Input, slots)
 		return &filled
 	case *ast.Alias:
 		filled := *q

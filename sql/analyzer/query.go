@@ -25,7 +25,7 @@ func (c *context) query(q ast.Query) relation {
 	case *ast.Alias:
 		return c.alias(q)
 	case *ast.Select:
-		return c.selectBlock(q, nil)
+		return c.selectBlock(q, &ast.Arrange{})
 	case *ast.Arrange:
 		return c.arrange(q)
 	case *ast.SetOp:
@@ -136,12 +136,8 @@ func (c *context) arrange(q *ast.Arrange) relation {
 	inner := *c
 	inner.windows = slices.Concat(q.Windows, c.windows)
 	var r relation
-	if s, ok := q.Input.(*ast.Select); ok && q.DistributeBy == nil {
-		r = inner.selectBlock(s, q.OrderBy)
-	} else if ok {
-		// With one process there are no partitions to fill, so the keys are only checked. Sorting by them last harms no order.
-		keys := mapped(q.DistributeBy, func(e ast.Expr) ast.SortKey { return ast.SortKey{Expr: e, NullsFirst: true} })
-		r = inner.selectBlock(s, slices.Concat(q.OrderBy, keys))
+	if s, ok := q.Input.(*ast.Select); ok {
+		r = inner.selectBlock(s, q)
 	} else {
 		r = inner.sorted(q, inner.query(q.Input))
 	}

@@ -68,6 +68,9 @@ func (b *binder) ownColumn(name ast.Name) (e *plan.Expr, col column) {
 }
 
 func (b *binder) unresolved(name ast.Name) {
+	if ast.IsDefault(&ast.Ref{Name: name}) && b.assigning {
+		fail(name, sqlerr.DefaultPlacementInvalid, "DEFAULT stands alone as a value, and not within an expression.")
+	}
 	var visible []column
 	for _, s := range b.scopes {
 		visible = append(visible, s.cols...)
