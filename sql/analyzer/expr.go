@@ -24,6 +24,7 @@ type binder struct {
 	base    []*scope // tried first within an aggregate's arguments
 	aliases *scope   // of the select list, tried after the functions that need no parentheses
 	lambdas []*scope
+	keys    *grouper // in HAVING, if aliases hide columns of its keys
 	// subqueries are those of the select list by their text, so that GROUP BY can repeat one.
 	subqueries map[string]plan.Node
 	block      *block // nil in a clause that takes no aggregate and no window function
@@ -66,6 +67,11 @@ func (b *binder) expr(e ast.Expr) *plan.Expr {
 func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	b.nest(e)
 	defer b.unnest()
+	if b.keys != nil && b.lambdas == nil {
+		if key := b.asKey(e); key != nil {
+			return key
+		}
+	}
 	switch e := e.(type) {
 	case *ast.Literal:
 		return plan.Literal(b.collated(e.Type), e.Value)

@@ -19,8 +19,32 @@ func (s *selection) bindHaving(cond ast.Expr) {
 	grouped := slices.DeleteFunc(slices.Clone(s.input.cols), func(col column) bool { return !keys[col.ID] })
 	b := s.in("HAVING")
 	b.scopes = slices.Concat([]*scope{s.scope(grouped), s.outputs}, s.scopes)
+	if s.hidesKeyOperand() {
+		b.keys = s.groups
+	}
 	s.having = b.condition(cond)
 	s.requireGrouped(s.having)
+}
+
+// hidesKeyOperand reports whether the select list reuses the name of a column within a computed key.
+func (s *selection) hidesKeyOperand() (hides bool) {
+	for _, key := range s.groups.keys {
+		key.Expr.Reads(func(col plan.Column) {
+			hides = hides || key.Expr.Op != plan.OpColumn && s.outputs.byName[s.key(col.Name)] != nil
+		})
+	}
+	return hides
+}
+
+// asKey returns e bound to the input alone, if that makes it a key of GROUP BY.
+// In SELECT k + 1 AS k ... GROUP BY k + 1 HAVING k + 1 > 2, the sum is the key and not the alias plus one.
+func (b *binder) asKey(e ast.Expr) *plan.Expr {
+	input := &binder{context: b.context, clause: "GROUP BY", input: b.input, scopes: b.base, base: b.base}
+	bound, err := guarded(func() *plan.Expr { return input.expr(e) })
+	if err != nil || indexOf(b.keys.keys, b.keys.keysByShape, bound) < 0 {
+		return nil
+	}
+	return bound
 }
 
 // requireGrouped checks an expression of HAVING or ORDER BY, where a column that is not grouped is out of sight.
