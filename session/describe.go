@@ -196,28 +196,32 @@ func shownProperties(t *metastore.Table) map[string]string {
 	return withProperties(t.Properties, lastChange(t.CreatedMs))
 }
 
-// hiveClasses are the serde, input and output format by which Spark describes each provider's files, and a view.
-var hiveClasses = map[string][3]string{
-	"parquet": {
+// The serde, input and output format by which Spark describes Parquet tables, and all else.
+var (
+	parquetClasses = [3]string{
 		"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
 		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
 		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
-	},
-	"": {
+	}
+	otherClasses = [3]string{
 		"org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
 		"org.apache.hadoop.mapred.SequenceFileInputFormat",
 		"org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
-	},
-}
+	}
+)
 
 var hiveSerialization = ast.Properties{{Key: "serialization.format", Value: "1"}}
 
 func storageFacts(t *metastore.Table, location string, options map[string]string) []fact {
 	var classes [3]string
-	if !isTemporary(t) {
-		if classes = hiveClasses[formatName(t.Provider)]; t.View != nil {
-			options = withProperties(nil, hiveSerialization)
-		}
+	switch {
+	case isTemporary(t):
+	case t.View != nil:
+		classes, options = otherClasses, withProperties(nil, hiveSerialization)
+	case formatName(t.Provider) == "parquet":
+		classes = parquetClasses
+	default:
+		classes = otherClasses
 	}
 	return present([]fact{
 		{"Location", location}, {"Serde Library", classes[0]}, {"InputFormat", classes[1]}, {"OutputFormat", classes[2]},

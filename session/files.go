@@ -34,17 +34,17 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 			return nil, err
 		}
 	}
-	data, partition, err := r.schemaOf(t, format, found)
+	columns, partition, err := r.schemaOf(t, format, found)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.setPartitionValues(found, partition); err != nil {
+	if err := r.setPartitionValues(found, columns, partition); err != nil {
 		return nil, err
 	}
 	if r.opened == nil {
 		r.opened = map[string]*storage.FileTable{}
 	}
-	r.opened[key] = storage.NewFileTable(r.ctx, format, data, partition, found.Files)
+	r.opened[key] = storage.NewFileTable(r.ctx, format, metastore.Fields(columns), partition, found.Files)
 	r.opened[key].Distinct = distinctCounts(t)
 	return r.opened[key], nil
 }
@@ -181,40 +181,53 @@ func (r *run) indexOf(columns []metastore.Column, name string) int {
 	return slices.IndexFunc(columns, func(c metastore.Column) bool { return r.sameName(c.Name, name) })
 }
 
-// schemaOf returns the data and partition columns of a table over the files that were found.
-func (r *run) schemaOf(t *metastore.Table, format storage.Format, found *storage.Discovery) (data, partition []types.Field, err error) {
-	if len(t.Columns) == 0 {
-		return r.inferSchema(t, format, found)
+// schemaOf returns a table's columns, and the position among them of each partition column that was found.
+func (r *run) schemaOf(t *metastore.Table, format storage.Format, found *storage.Discovery) (columns []metastore.Column, partition []int, err error) {
+	if columns = t.Columns; len(columns) == 0 {
+		if columns, err = r.inferSchema(t, format, found); err != nil {
+			return nil, nil, err
+		}
 	}
-	if t.Partitions == 0 && !slices.ContainsFunc(found.Columns, func(name string) bool { return r.indexOf(t.Columns, name) >= 0 }) {
-		return metastore.Fields(t.Columns), nil, nil
+	for _, name := range found.Columns {
+		partition = append(partition, r.indexOf(columns, name))
 	}
-	if len(found.Files) > 0 && !slices.EqualFunc(found.Columns, columnNames(t.PartitionColumns()), strings.EqualFold) {
+	if t.Partitions > 0 && len(found.Files) > 0 && !slices.EqualFunc(found.Columns, columnNames(t.PartitionColumns()), strings.EqualFold) {
 		return nil, nil, sqlerr.ConflictingPartitionColumnNames.Errorf(
 			"The folders of %s are partitioned by %v, and %s by %v. Create it again with the folders' columns.",
 			t.Location, found.Columns, quoted(t), columnNames(t.PartitionColumns()))
 	}
-	return metastore.Fields(t.DataColumns()), metastore.Fields(t.PartitionColumns()), nil
+	return columns, partition, nil
 }
 
-func (r *run) inferSchema(t *metastore.Table, format storage.Format, found *storage.Discovery) (data, partition []types.Field, err error) {
+// inferSchema returns the files' columns and then the folders'. As in Spark, one that is in both keeps
+// its place among the files' columns, and takes its type and values from the folders.
+func (r *run) inferSchema(t *metastore.Table, format storage.Format, found *storage.Discovery) ([]metastore.Column, error) {
 	if len(found.Files) == 0 {
-		return nil, nil, sqlerr.UnableToInferSchema.Errorf(
+		return nil, sqlerr.UnableToInferSchema.Errorf(
 			"There are no %s files directly in %s or in partition folders there. Check the path, or give the columns.", t.Provider, t.Location)
 	}
-	if data, err = format.InferSchema(r.ctx, found.Files); err != nil {
-		return nil, nil, err
+	data, err := format.InferSchema(r.ctx, found.Files)
+	if err != nil {
+		return nil, err
 	}
+	columns := metastore.Columns(data)
 	for k, name := range found.Columns {
-		if r.indexOf(metastore.Columns(data), name) >= 0 {
-			return nil, nil, sqlerr.Unsupported("inferring the schema of files that also hold their partition column %s; give the columns", name)
+		column := r.discoveredColumn(found, k)
+		if i := r.indexOf(columns, name); i >= 0 {
+			columns[i] = column
+		} else {
+			columns = append(columns, column)
 		}
-		partition = append(partition, types.Field{Name: name, Type: r.inferPartitionType(found.Values, k)})
 	}
-	return data, partition, nil
+	return columns, nil
+}
+
+func (r *run) discoveredColumn(found *storage.Discovery, k int) metastore.Column {
+	return metastore.Column{Field: types.Field{Name: found.Columns[k], Type: r.inferPartitionType(found.Values, k)}}
 }
 
 // describeFiles gives t the columns of its files if it has none, and makes discovered partition columns its last.
+// Only a temporary view with an inferred schema leaves one elsewhere; it can then be read and not written.
 func (r *run) describeFiles(t *metastore.Table) error {
 	opts := optionsOf(t, nil)
 	format, err := r.format(t.Provider, opts)
@@ -225,14 +238,17 @@ func (r *run) describeFiles(t *metastore.Table) error {
 	if err != nil {
 		return err
 	}
-	t.Partitions = len(found.Columns)
 	if len(t.Columns) == 0 {
-		data, partition, err := r.inferSchema(t, format, found)
-		t.Columns = metastore.Columns(slices.Concat(data, partition))
-		return err
+		if t.Columns, err = r.inferSchema(t, format, found); err != nil {
+			return err
+		}
+		if last := t.Columns[len(t.Columns)-len(found.Columns):]; isTemporary(t) && !slices.Equal(columnNames(last), found.Columns) {
+			return nil
+		}
 	}
+	t.Partitions = len(found.Columns)
 	for k, name := range found.Columns {
-		column := metastore.Column{Field: types.Field{Name: name, Type: r.inferPartitionType(found.Values, k)}}
+		column := r.discoveredColumn(found, k)
 		if i := r.indexOf(t.Columns, name); i >= 0 {
 			column = t.Columns[i]
 			t.Columns = slices.Delete(t.Columns, i, i+1)
@@ -240,4 +256,24 @@ func (r *run) describeFiles(t *metastore.Table) error {
 		t.Columns = append(t.Columns, column)
 	}
 	return nil
+}
+
+// checkAppendable fails if rows that are added to an unpartitioned table would lie beside partition folders,
+// where no reader looks.
+func (r *run) checkAppendable(t *metastore.Table) error {
+	if t.Partitions > 0 || t.Kind == metastore.Managed {
+		return nil
+	}
+	root, err := storage.Locate(t.Location)
+	if err != nil || root.Absent(r.ctx) {
+		return err
+	}
+	entries, err := await(r, func() ([]storage.Entry, error) { return root.FS.ReadDir(r.ctx, root.Path) })
+	for _, e := range entries {
+		if _, ok := storage.ParsePartitionKey(e.Name); ok && e.IsDir {
+			return sqlerr.UnsupportedInsert.Sub("NOT_PARTITIONED").Errorf(
+				"%s has partition folders such as %s. Write through a table that is PARTITIONED BY their columns.", root, e.Name)
+		}
+	}
+	return err
 }

@@ -46,6 +46,11 @@ func (r *run) planInsert(s *ast.Insert) (*writing, error) {
 	if t.Location == "" {
 		return nil, sqlerr.UnsupportedInsert.Sub("MULTI_PATH").Errorf("%s has no path to write to. Create it with OPTIONS (path '...').", quoted(t))
 	}
+	if !s.Overwrite {
+		if err := r.checkAppendable(t); err != nil {
+			return nil, err
+		}
+	}
 	w := &writing{table: t, options: s.Options, overwrite: s.Overwrite}
 	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
 		return nil, err

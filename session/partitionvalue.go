@@ -50,7 +50,14 @@ func (r *run) partitionValue(text string, column types.Field) (types.Value, erro
 	return r.cast(plan.String(text), column.Type)
 }
 
-func (r *run) setPartitionValues(found *storage.Discovery, columns []types.Field) error {
+// setPartitionValues reads the folders' texts as the columns of schema at the given positions. -1 is no column.
+func (r *run) setPartitionValues(found *storage.Discovery, schema []metastore.Column, positions []int) error {
+	columns := make([]types.Field, len(positions))
+	for k, i := range positions {
+		if columns[k].Type = types.String; i >= 0 {
+			columns[k] = schema[i].Field
+		}
+	}
 	parsed := map[string][]types.Value{}
 	for i := 0; i < len(found.Files) && len(columns) > 0; i++ {
 		key := strings.Join(found.Values[i], "\x00")

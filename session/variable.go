@@ -92,6 +92,10 @@ func (r *run) setVariable(s *ast.SetVariable) error {
 		return err
 	}
 	if s.Query != nil {
+		// A column named DEFAULT comes before the keyword.
+		if err := r.assignRow(targets, s.Query); !sqlerr.UnresolvedColumn.Has(err) {
+			return err
+		}
 		return r.assignRow(targets, r.withDefaults(s.Query, targets))
 	}
 	values := make([]*plan.Expr, len(targets))

@@ -16,14 +16,23 @@ type FileTable struct {
 
 	format Format
 	schema []types.Field
-	data   int // how many of the columns the files hold
+	data   []types.Field // what the format sees: files know no CHAR or VARCHAR
+	places []scanColumn  // of each column, among the data or the partition columns
 	files  []File
 	stats  func() (*types.Stats, error)
 }
 
-// NewFileTable returns a table of the data columns and then the partition columns. ctx is the statement's.
-func NewFileTable(ctx context.Context, format Format, data, partition []types.Field, files []File) *FileTable {
-	t := &FileTable{format: format, schema: slices.Concat(data, partition), data: len(data), files: files}
+// NewFileTable returns a table whose partition columns are at the given positions of its schema. ctx is the statement's.
+func NewFileTable(ctx context.Context, format Format, schema []types.Field, partition []int, files []File) *FileTable {
+	t := &FileTable{format: format, schema: schema, files: files}
+	for i, field := range schema {
+		field.Type = field.Type.Unbound()
+		if k := slices.Index(partition, i); k >= 0 {
+			t.places = append(t.places, scanColumn{index: k, partition: field.Type})
+		} else {
+			t.places, t.data = append(t.places, scanColumn{index: len(t.data)}), append(t.data, field)
+		}
+	}
 	t.stats = sync.OnceValues(func() (*types.Stats, error) { return t.estimate(ctx) })
 	return t
 }
@@ -34,23 +43,21 @@ func (t *FileTable) Schema() []types.Field { return t.schema }
 // Stats estimates the table's contents.
 func (t *FileTable) Stats() (*types.Stats, error) { return t.stats() }
 
-// dataSchema is what the format sees: files know no CHAR or VARCHAR.
-func (t *FileTable) dataSchema() []types.Field {
-	return types.StructOf(t.schema[:t.data]...).Unbound().Fields
-}
-
 func (t *FileTable) estimate(ctx context.Context) (*types.Stats, error) {
 	if len(t.files) == 0 {
 		return &types.Stats{}, nil
 	}
-	data, err := t.format.Stats(ctx, t.files, t.dataSchema())
+	data, err := t.format.Stats(ctx, t.files, t.data)
 	if err != nil {
 		return nil, err
 	}
 	stats := &types.Stats{Rows: data.Rows, Columns: make([]types.ColumnStats, len(t.schema))}
-	copy(stats.Columns, data.Columns)
-	for k, field := range t.schema[t.data:] {
-		stats.Columns[t.data+k] = t.partitionStats(k, field.Type, data.Rows)
+	for i, place := range t.places {
+		if place.partition != nil {
+			stats.Columns[i] = t.partitionStats(place.index, place.partition, data.Rows)
+		} else if place.index < len(data.Columns) {
+			stats.Columns[i] = data.Columns[place.index]
+		}
 	}
 	for i, count := range t.Distinct {
 		if count > 0 {
@@ -97,25 +104,27 @@ func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	inner := &Request{BatchRows: req.BatchRows, Workers: req.Workers}
 	s := &partitionedScan{files: slices.Clone(t.files)}
 	for _, b := range req.Bounds {
-		if b.Column < t.data {
+		place := t.places[b.Column]
+		if place.partition == nil {
+			b.Column = place.index
 			inner.Bounds = append(inner.Bounds, b)
 			continue
 		}
 		s.files = slices.DeleteFunc(s.files, func(f File) bool {
-			v := f.Partition[b.Column-t.data]
-			return v.IsNull() || b.Excludes(t.schema[b.Column].Type, v, v)
+			v := f.Partition[place.index]
+			return v.IsNull() || b.Excludes(place.partition, v, v)
 		})
 	}
 	for _, column := range req.Columns {
-		if column < t.data {
+		if place := t.places[column]; place.partition == nil {
 			s.columns = append(s.columns, scanColumn{index: len(inner.Columns)})
-			inner.Columns = append(inner.Columns, column)
+			inner.Columns = append(inner.Columns, place.index)
 		} else {
-			s.columns = append(s.columns, scanColumn{index: column - t.data, partition: t.schema[column].Type.Unbound()})
+			s.columns = append(s.columns, place)
 		}
 	}
 	var err error
-	if s.FileScan, err = t.format.Scan(ctx, s.files, t.dataSchema(), inner); err != nil {
+	if s.FileScan, err = t.format.Scan(ctx, s.files, t.data, inner); err != nil {
 		return nil, err
 	}
 	if len(inner.Columns) == len(req.Columns) {
@@ -124,7 +133,7 @@ func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	return s, nil
 }
 
-// scanColumn is a position among the format's requested columns, or, with a type, among the partition columns.
+// scanColumn is a position among the format's columns, or, with a type, among the partition columns.
 type scanColumn struct {
 	index     int
 	partition *types.Type
