@@ -157,10 +157,12 @@ func Comparison(left, right *plan.Expr, equality bool, env *plan.Env) *types.Typ
 	}
 	switch {
 	case a.Kind == types.KindString && b.Kind != types.KindString && isAtomic(b):
-		if env.ANSI || b.Kind == types.KindDecimal {
-			if b.Kind == types.KindDecimal {
-				return types.Double
-			}
+		switch {
+		case b.IsANSIInterval():
+			return nil
+		case b.Kind == types.KindDecimal:
+			return types.Double
+		case env.ANSI:
 			return Wider(a, b, env)
 		}
 		return b

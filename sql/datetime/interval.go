@@ -152,7 +152,7 @@ func IntervalLiteral(s string, calendar bool) (*types.Type, types.Value, error) 
 	}
 	total := decimal.Product(int64(c.Days), Day).Add(decimal.FromInt64(c.Micros))
 	if !total.IsInt64() {
-		return nil, types.Null, sqlerr.Unclassified.Errorf("The interval '%s' is too long.", s)
+		return nil, types.Null, sqlerr.IntervalArithmeticOverflow.Sub("WITHOUT_SUGGESTION").Errorf("The interval '%s' is too long.", s)
 	}
 	return types.IntervalOf(first, last), types.IntValue(int64(total.Lo)), nil
 }

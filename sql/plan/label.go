@@ -23,6 +23,9 @@ func Pretty(e *Expr) string {
 	case OpColumn:
 		return e.Name
 	case OpCast:
+		if e.Type.IsNested() {
+return Pretty(e.Args[0])
+}
 		if e.Mode == CastTry {
 			return fmt.Sprintf("TRY_CAST(%s AS %s)", Pretty(e.Args[0]), e.Type)
 		}

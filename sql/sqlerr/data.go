@@ -4,6 +4,8 @@ package sqlerr
 var (
 	ComparatorReturnsNull                   = Class{"COMPARATOR_RETURNS_NULL", "22004"}
 	ExceedLimitLength                       = Class{"EXCEED_LIMIT_LENGTH", "54006"}
+	InvalidBitmapPosition                   = Class{"INVALID_BITMAP_POSITION", "22003"}
+	InvalidDelimiterValue                   = Class{"INVALID_DELIMITER_VALUE", "42602"}
 	InvalidEscapeChar                       = Class{"INVALID_ESCAPE_CHAR", "42604"}
 	InvalidIntervalWithMicrosecondsAddition = Class{"INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "22006"}
 	InvalidTimezone                         = Class{"INVALID_TIMEZONE", "22009"}

@@ -146,13 +146,13 @@ func fullKey(k plan.SortKey) string {
 
 // labelOrdered names the column by the call as it is now, with its WITHIN GROUP clause.
 func labelOrdered(c *fn.Call, key func(plan.SortKey) string) {
-	args, options := slices.Clone(c.Args), c.Agg
+	name, args, options := c.Shown, slices.Clone(c.Args), c.Agg
 	if len(options.Order) == 0 {
 		c.AsWritten()
 		return
 	}
 	c.Label = func() string {
-		text := plan.PrettyAggregate(c.Name, &plan.AggOptions{Distinct: options.Distinct}, args...) + orderText(options.Order, key)
+		text := plan.PrettyAggregate(name, &plan.AggOptions{Distinct: options.Distinct}, args...) + orderText(options.Order, key)
 		if options.Filter != nil {
 			text += " FILTER (WHERE " + plan.Pretty(options.Filter) + ")"
 		}
@@ -181,6 +181,9 @@ func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
 
 func listAgg(c *fn.Call) *plan.Expr {
 	c.Defaults(1, plan.Null(types.Void))
+	if len(c.Agg.Order) > 0 {
+		c.Shown = "listagg"
+	}
 	labelOrdered(c, fullKey)
 	keys, either := c.Agg.Order, coerce.Type(types.String, types.Binary)
 	if c.Agg.Distinct && slices.ContainsFunc(keys, func(k plan.SortKey) bool { return !k.Expr.Equal(c.Args[0]) }) {

@@ -26,6 +26,13 @@ func Functions() []fn.Def {
 		fn.Agg("bit_or", bitwise(func(a, b int64) int64 { return a | b })),
 		fn.Agg("bit_xor", bitwise(func(a, b int64) int64 { return a ^ b })),
 
+		fn.Agg("bitmap_construct_agg", bitmapOfPositions),
+		fn.Agg("bitmap_or_agg", combineBitmaps(false)),
+		fn.Agg("bitmap_and_agg", combineBitmaps(true)),
+		fn.Func("bitmap_count", bitmapCount),
+		fn.Func("bitmap_bucket_number", fn.Map1(bucketNumber)),
+		fn.Func("bitmap_bit_position", fn.Map1(bitPosition)),
+
 		fn.Agg("var_samp variance", spread(1, false)),
 		fn.Agg("var_pop", spread(0, false)),
 		fn.Agg("stddev_samp stddev std", spread(1, true)),

@@ -64,6 +64,11 @@ var load = sync.OnceValue(func() index {
 			}
 		}
 	}
+	for _, def := range refusals() {
+		for _, name := range def.Names {
+			x.byName[name] = &plan.Builtin{Name: name, Bind: def.Bind}
+		}
+	}
 	slices.Sort(x.names)
 	return x
 })

@@ -82,6 +82,9 @@ func (k caster) interval(from, to *types.Type) Converter {
 		unit := decimal.FromInt64(datetime.UnitLength(to.End))
 		return func(out *vector.Vector, c vector.Cell) error {
 			x, ok := decimal.Multiply(exact(c), from.Scale, unit, 0, 0)
+			if to.End != types.Second && x.IsInt64() {
+				x = decimal.FromInt64(int64(x.Lo) - int64(x.Lo)%int64(unit.Lo))
+			}
 			return putExact(out, x, ok)
 		}
 	}

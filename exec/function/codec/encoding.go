@@ -62,7 +62,7 @@ func fromBase64(s string) (fn.Binary, error) {
 }
 
 func fromStrictBase64(s string) (fn.Binary, error) {
-	if !wellFormed64.MatchString(strings.Join(strings.Fields(s), "")) {
+	if !wellFormed64.MatchString(strings.Join(strings.Fields(s), "")) || strings.Contains(s, "= ") {
 		return "", badInput(s, "base64")
 	}
 	return fromBase64(s)

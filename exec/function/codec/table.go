@@ -2,8 +2,8 @@
 package codec
 
 import (
-	"crypto/md5"  //nolint:gosec // SQL's md5 is this digest
-	"crypto/sha1" //nolint:gosec // SQL's sha1 is this digest
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
@@ -37,6 +37,9 @@ func Functions() []fn.Def {
 		fn.Func("make_valid_utf8", fn.Try1(makeValid)),
 		fn.Func("validate_utf8", fn.Try1(validate)),
 		fn.Func("try_validate_utf8", fn.OrNull(fn.Try1(validate))),
+		fn.Func("aes_encrypt", aesCipher(true)),
+		fn.Func("aes_decrypt", aesCipher(false)),
+		fn.Func("try_aes_decrypt", fn.OrNull(aesCipher(false))),
 		fn.Func("url_encode", fn.Map1(encodeURL)),
 		fn.Func("url_decode", fn.Try1(decodeURL)),
 		fn.Func("try_url_decode", fn.OrNull(fn.Try1(decodeURL))),

@@ -154,9 +154,9 @@ func toChar(c *fn.Call) *plan.Expr {
 	return fn.Map2(func(x vector.Cell, _ string) string { return p.print(x.Decimal(), x.Type().Scale) })(c)
 }
 
-// relabelled names the column after the function that does the work, under this call's name.
+// relabelled names the column after the function that does the work.
 func relabelled(c *fn.Call, e *plan.Expr) *plan.Expr {
-	c.Label = func() string { return plan.PrettyCall(c.Name, e.Args...) }
+	c.Label = func() string { return plan.Pretty(e) }
 	return e
 }
 
@@ -171,5 +171,5 @@ func binaryToChar(c *fn.Call) *plan.Expr {
 	default:
 		c.Fail(fn.InvalidParameter("BINARY_FORMAT", "The format of a BINARY is hex, base64 or utf-8, not '%s'.", format))
 	}
-	return c.Call("decode", c.Args[0], plan.String("UTF-8"))
+	return c.Call("decode", c.Args[0], plan.String("utf-8"))
 }

@@ -71,6 +71,11 @@ func timestampDifference(c *fn.Call) *plan.Expr {
 			t = types.Timestamp
 		}
 	}
+	for i := range c.Args {
+		if !c.Env.ANSI && c.Is(i, types.KindString) {
+			c.WrongType(i, "a timestamp")
+		}
+	}
 	c.Takes(t, t)
 	z := c.ZoneFor(t)
 	return fn.Map2(func(a, b vector.Cell) fn.Micros { return fn.Micros(z.Wall(a.Int()) - z.Wall(b.Int())) })(c)

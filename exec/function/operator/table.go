@@ -8,7 +8,7 @@ import (
 
 // Functions returns the family's table.
 func Functions() []fn.Def {
-	return []fn.Def{
+	return append(conversions(), []fn.Def{
 		fn.Func("+", add),
 		fn.Func("-", subtract),
 		fn.Func("*", multiply),
@@ -65,7 +65,7 @@ func Functions() []fn.Def {
 		fn.Func("zeroifnull", fn.Rewrite(1, zeroIfNull)),
 		fn.Func("greatest", extreme(1)),
 		fn.Func("least", extreme(-1)),
-	}
+	}...)
 }
 
 // natural names the column by the operation that bind returns.

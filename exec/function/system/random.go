@@ -54,7 +54,7 @@ func (r *xorShift) gaussian() float64 {
 
 // seeded binds a function with an optional seed after its n arguments. Each worker draws as one of Spark's partitions.
 func seeded(c *fn.Call, n int, t *types.Type, draw func(r *xorShift, out *vector.Vector, args []vector.Cell) error) *plan.Expr {
-	seed := rand.Int64() //nolint:gosec // SQL's random numbers keep no secrets
+	seed := rand.Int64()
 	if c.Arity(n, n+1); len(c.Args) > n {
 		c.Require(n, coerce.Type(types.Int, types.BigInt))
 		seed = c.Const(n).Int()
@@ -83,10 +83,13 @@ func random(draw func(*xorShift) float64) fn.Binder {
 func uniform(c *fn.Call) *plan.Expr {
 	c.Arity(2, 3)
 	for i := range 2 {
-		c.Coerce(i, coerce.Numeric)
+		c.Require(i, coerce.Numeric)
 		c.Const(i)
 	}
-	t := coerce.Wider(c.Type(0), c.Type(1), c.Env)
+	t := c.Type(0)
+	if other := c.Type(1); other.IsFloating() && !t.IsFloating() || other.Kind > t.Kind && (!t.IsFloating() || other.IsFloating()) {
+		t = other
+	}
 	low, high := c.To(c.Args[0], types.Double), c.To(c.Args[1], types.Double)
 	return c.To(c.Call("+", low, c.Call("*", c.Call("-", high, low), c.Call("rand", c.Args[2:]...))), t)
 }

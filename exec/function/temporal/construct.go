@@ -5,6 +5,7 @@ import (
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
+	"skep/sql/coerce"
 	"skep/sql/datetime"
 	"skep/sql/decimal"
 	"skep/sql/plan"
@@ -42,6 +43,13 @@ func makeTimestamp(fixed *types.Type) fn.Binder {
 		if len(c.Args) == 1 && fixed == nil {
 			c.Takes(types.Date)
 			return c.To(c.Args[0], t)
+		}
+		if len(c.Args) == 2 || len(c.Args) == 3 {
+			c.Require(0, coerce.Type(types.Date))
+			if !c.Is(1, types.KindVoid) {
+				c.WrongType(1, "a TIME")
+			}
+			return plan.Null(t)
 		}
 		if c.Arity(6, 7); fixed == types.TimestampNTZ {
 			c.Arity(6, 6)
