@@ -222,7 +222,12 @@ func (g *grouper) lift(e *plan.Expr) *plan.Expr {
 		}
 		e = e.WithSub(substitute(e.Sub, with))
 	}
-	return e.MapOperands(g.lift)
+	return e.MapOperands(func(arg *plan.Expr) *plan.Expr {
+		if arg.Op == plan.OpLiteral { // not a key that happens to equal it, which a grouping set could make NULL
+			return arg
+		}
+		return g.lift(arg)
+	})
 }
 
 func (g *grouper) mark(e *plan.Expr) *plan.Expr {
