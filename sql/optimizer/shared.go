@@ -1,8 +1,6 @@
 package optimizer
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"skep/sql/plan"
@@ -62,22 +60,29 @@ func asRead(query plan.Node, read *plan.Read) plan.Node {
 
 // worthKeeping reports whether a query that is read more than once should run once, into memory.
 func worthKeeping(query plan.Node) bool {
-	nodes, condenses, open := 0, false, map[*plan.Recursion]int{}
+	nodes, condenses := 0, false
 	plan.Visit(query, func(n plan.Node) {
 		nodes++
-		switch n := n.(type) {
+		switch n.(type) {
 		case *plan.Aggregate, *plan.Window, *plan.SetOp:
 			condenses = true
-		case *plan.Recursive:
-			open[n.Of] = -1
-		case *plan.Previous:
-			open[n.Of] = cmp.Or(open[n.Of], 1)
 		}
 	})
-	if slices.Contains(slices.Collect(maps.Values(open)), 1) {
-		return false // it is another query at each level of a recursion
-	}
-	return condenses || nodes > maxCopiedNodes || !repeatable(query)
+	return !variesByLevel(query) && (condenses || nodes > maxCopiedNodes || !repeatable(query))
+}
+
+// variesByLevel reports whether a query reads the last level of a recursion around it.
+func variesByLevel(query plan.Node) (varies bool) {
+	within := map[*plan.Recursion]bool{}
+	plan.Visit(query, func(n plan.Node) {
+		switch n := n.(type) {
+		case *plan.Recursive:
+			within[n.Of] = true
+		case *plan.Previous:
+			varies = varies || !within[n.Of]
+		}
+	})
+	return varies
 }
 
 // repeatable reports whether two runs of a query give the same rows.

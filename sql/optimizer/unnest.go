@@ -27,7 +27,7 @@ func (o *optimizer) unnest(root plan.Node) plan.Node {
 }
 
 func needsJoin(e *plan.Expr) bool {
-	return e.Op == plan.OpInSubquery || e.Sub != nil && len(plan.OuterColumns(e.Sub)) > 0
+	return e.Op == plan.OpInSubquery || e.Sub != nil && (len(plan.OuterColumns(e.Sub)) > 0 || variesByLevel(e.Sub))
 }
 
 func (o *optimizer) unnestNode(n plan.Node) plan.Node {
