@@ -265,8 +265,11 @@ func (r *run) checkAppendable(t *metastore.Table) error {
 		return nil
 	}
 	root, err := storage.Locate(t.Location)
-	if err != nil || root.Absent(r.ctx) {
+	if err != nil {
 		return err
+	}
+	if entry, err := root.FS.Stat(r.ctx, root.Path); err != nil || !entry.IsDir {
+		return nil // the write itself makes the folder, or says what is wrong
 	}
 	entries, err := await(r, func() ([]storage.Entry, error) { return root.FS.ReadDir(r.ctx, root.Path) })
 	for _, e := range entries {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -204,4 +205,40 @@ func TestReadersSeeWholeOverwrites(t *testing.T) {
 		})
 	}
 	work.Wait()
+}
+
+// A rename that failed after its commit would leave the table unreadable, so these must fail before.
+func TestAWriteThatCannotBePublishedChangesNothing(t *testing.T) {
+	s, root, elsewhere := open(t), t.TempDir(), t.TempDir()
+	rowsOf(t, s, fmt.Sprintf("CREATE TABLE t PARTITIONED BY (p) LOCATION '%s' AS SELECT 1 AS v, 'a' AS p", root))
+	rowsOf(t, s, fmt.Sprintf("INSERT OVERWRITE DIRECTORY '%s' USING parquet SELECT 2 AS v", elsewhere))
+	if err := os.Symlink(elsewhere, filepath.Join(root, "p=link")); err != nil {
+		t.Fatal(err)
+	}
+	rowsOf(t, s, "MSCK REPAIR TABLE t")
+	files, _ := filepath.Glob(filepath.Join(elsewhere, "*.parquet"))
+	rowsOf(t, s, fmt.Sprintf("CREATE TEMP VIEW one USING parquet OPTIONS (path '%s')", files[0]))
+	for sql, want := range map[string]string{
+		"INSERT INTO t VALUES (3, 'b'), (4, repeat('x', 300))": "too long",
+		"INSERT OVERWRITE t VALUES (3, 'b')":                   "is a link",
+		"INSERT INTO one VALUES (3)":                           "is a file",
+	} {
+		if _, err := fetchAll(t, start(t, s, session.Request{SQL: sql})); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", sql, err, want)
+		}
+	}
+	folders, _ := filepath.Glob(filepath.Join(root, "p=*"))
+	if got := rowsOf(t, s, "SELECT * FROM t ORDER BY v"); got != "1 | a, 2 | link" || len(folders) != 2 {
+		t.Errorf("the table has %s, in %v", got, folders)
+	}
+}
+
+func TestFilesHoldAtMostTheirRows(t *testing.T) {
+	s, root := open(t, conf.MaxFileRecords+"=7"), t.TempDir()
+	// There are more partitions than a worker keeps files open for.
+	rowsOf(t, s, fmt.Sprintf("CREATE TABLE t PARTITIONED BY (p) LOCATION '%s' AS SELECT id, IF(id < 20, -1, id) AS p FROM range(230) ORDER BY id", root))
+	files, _ := filepath.Glob(filepath.Join(root, "p=-1", "*.parquet"))
+	if got := rowsOf(t, s, "SELECT count(*), sum(id), count(DISTINCT p) FROM t"); got != "230 | 26335 | 211" || len(files) != 3 {
+		t.Errorf("the table has %s, and 20 rows made the files %v", got, files)
+	}
 }

@@ -65,6 +65,11 @@ func (r *run) write(w *writing) error {
 	if root.IsGlob() && root.Absent(r.ctx) && isTemporary(w.table) {
 		return sqlerr.UnsupportedInsert.Sub("MULTI_PATH").Errorf("%s is a glob. Rows can be written only to one folder.", root)
 	}
+	if entry, err := root.FS.Stat(r.ctx, root.Path); err == nil && !entry.IsDir {
+		return sqlerr.UnsupportedInsert.Sub("NOT_ALLOWED").Errorf("%s is a file. Rows can be written only to a folder.", root)
+	} else if err != nil && !root.Absent(r.ctx) {
+		return err
+	}
 	files := &storage.Write{}
 	if files.Layout, err = r.layout(w); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 )
 
@@ -90,6 +91,39 @@ func syncDirs(ctx context.Context, fsys FileSystem, dirs map[string]bool) error 
 	return nil
 }
 
+// Prepare makes the folders that m needs, and fails if one of its moves would. After the commit that is too late.
+func (s Stage) Prepare(ctx context.Context, m *Moves) (err error) {
+	var made []string
+	checked := map[string]bool{}
+	for _, move := range slices.Concat(m.Retire, m.Publish) {
+		for _, dir := range []string{path.Dir(move.To), path.Dir(move.From)} {
+			if checked[dir] || err != nil {
+				continue
+			}
+			if checked[dir] = true; (Location{s.Root.FS, dir}).Absent(ctx) {
+				made = append(made, dir)
+			}
+			if err = s.Root.FS.MakeDir(ctx, dir); err == nil {
+				err = s.Root.FS.CheckRename(ctx, s.Root.Path, dir)
+			}
+		}
+	}
+	if err != nil {
+		s.prune(ctx, made)
+		return fmt.Errorf("cannot write to %s, and nothing was changed: %w", s.Root, err)
+	}
+	return nil
+}
+
+// prune removes empty folders, up to the table's or to one that holds it.
+func (s Stage) prune(ctx context.Context, dirs []string) {
+	for _, dir := range dirs {
+		for !(Location{s.Root.FS, dir}).Holds(s.Root) && s.Root.FS.Prune(ctx, dir) {
+			dir = path.Dir(dir)
+		}
+	}
+}
+
 // Apply makes the moves that have not been made.
 func (s Stage) Apply(ctx context.Context, m *Moves) error {
 	changed := map[string]bool{}
@@ -107,17 +141,15 @@ func (s Stage) Apply(ctx context.Context, m *Moves) error {
 	if err := syncDirs(ctx, s.Root.FS, changed); err != nil {
 		return err
 	}
-	for _, dir := range m.Prune {
-		// Up to the table's folder, or to a folder that holds it.
-		for !(Location{s.Root.FS, dir}).Holds(s.Root) && s.Root.FS.Prune(ctx, dir) {
-			dir = path.Dir(dir)
-		}
-	}
+	s.prune(ctx, m.Prune)
 	return s.Discard(ctx, &Moves{})
 }
 
 // Discard deletes what is staged, and the files that m retired.
 func (s Stage) Discard(ctx context.Context, m *Moves) error {
+	if s.Root.Join(WorkFolder).Absent(ctx) {
+		return nil
+	}
 	err := s.Root.FS.RemoveAll(ctx, s.dir().Path)
 	for _, move := range m.Retire {
 		err = errors.Join(err, s.Root.FS.RemoveAll(ctx, move.To))

@@ -183,6 +183,9 @@ func commit(ctx context.Context, tx *metastore.Tx, stage storage.Stage, change C
 		return nil, errors.New("another server took this one for dead and undid the write; run the statement again")
 	}
 	moves, err := change(tx)
+	if err == nil {
+		err = stage.Prepare(ctx, moves)
+	}
 	if err != nil {
 		return nil, err
 	}
