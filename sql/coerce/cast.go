@@ -103,6 +103,8 @@ func mayGiveNull(from, to *types.Type) bool {
 		return false
 	case from.Kind == types.KindString:
 		return to.Kind != types.KindBinary
+	case isExact(from) && to.Kind == types.KindDecimal:
+		return whole(to) <= whole(DecimalFor(from))
 	}
 	return to.Kind == types.KindDecimal || from.IsFloating() && !to.IsFloating() || from.IsDatetime() != to.IsDatetime()
 }

@@ -28,22 +28,23 @@ var Library plan.Library = library{}
 
 type family struct {
 	name      string
+	reference string // the name of its file in reference/
 	functions func() []function.Def
 }
 
 var families = []family{
-	{"Operators and conditionals", operator.Functions},
-	{"JSON, VARIANT, CSV and XML", document.Functions},
-	{"Strings", text.Functions},
-	{"Regular expressions", regex.Functions},
-	{"Arrays, maps and structs", collection.Functions},
-	{"Dates and times", temporal.Functions},
-	{"Numbers", numeric.Functions},
-	{"Hashes and encodings", codec.Functions},
-	{"Formats", format.Functions},
-	{"Random values and the session", system.Functions},
-	{"Aggregates", aggregate.Functions},
-	{"Windows", window.Functions},
+	{"Operators and conditionals", "operator", operator.Functions},
+	{"Strings", "text", text.Functions},
+	{"Regular expressions", "regex", regex.Functions},
+	{"Arrays, maps and structs", "collection", collection.Functions},
+	{"Dates and times", "temporal", temporal.Functions},
+	{"Numbers", "numeric", numeric.Functions},
+	{"Hashes and encodings", "codec", codec.Functions},
+	{"Formats", "format", format.Functions},
+	{"JSON, VARIANT, CSV and XML", "document", document.Functions},
+	{"Random values and the session", "system", system.Functions},
+	{"Aggregates", "aggregate", aggregate.Functions},
+	{"Windows", "window", window.Functions},
 }
 
 type index struct {
@@ -55,9 +56,10 @@ type index struct {
 var load = sync.OnceValue(func() index {
 	x := index{byName: map[string]*plan.Builtin{}}
 	for _, f := range families {
+		docs := f.docs()
 		for _, def := range f.functions() {
 			for _, name := range def.Names {
-				x.byName[name] = &plan.Builtin{Name: name, Kind: def.Kind, Params: def.Params, Bind: def.Bind, Doc: plan.Doc{Family: f.name}}
+				x.byName[name] = &plan.Builtin{Name: name, Kind: def.Kind, Params: def.Params, Bind: def.Bind, Doc: docs[name]}
 				if !def.Hidden {
 					x.names = append(x.names, name)
 				}

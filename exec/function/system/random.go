@@ -89,6 +89,8 @@ func uniform(c *fn.Call) *plan.Expr {
 	t := c.Type(0)
 	if other := c.Type(1); other.IsFloating() && !t.IsFloating() || other.Kind > t.Kind && (!t.IsFloating() || other.IsFloating()) {
 		t = other
+	} else if t.Kind == types.KindDecimal && other.Kind == types.KindDecimal {
+		t = coerce.Wider(t, other, c.Env)
 	}
 	low, high := c.To(c.Args[0], types.Double), c.To(c.Args[1], types.Double)
 	return c.To(c.Call("+", low, c.Call("*", c.Call("-", high, low), c.Call("rand", c.Args[2:]...))), t)
