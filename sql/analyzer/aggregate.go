@@ -130,6 +130,8 @@ type grouper struct {
 	aggs  []plan.Item
 	marks []plan.Item // calls of grouping and grouping_id
 
+	collated []*plan.Expr // grouped by their collation keys; a group shows one of its spellings
+
 	// Both are indexed by their shape, so that wide queries bind in linear time.
 	keysByShape, aggsByShape map[uint64][]int
 }
@@ -190,7 +192,13 @@ func (g *grouper) key(at placed, e *plan.Expr) int {
 	if e.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 		fail(at, sqlerr.GroupExpressionTypeIsNotOrderable, "Rows cannot be grouped by %s, which is %s.", plan.Pretty(e), e.Type)
 	}
-	return g.intern(&g.keys, g.keysByShape, e)
+	if isCollated(e.Type) {
+		if g.sets != nil {
+			refuseCollated(at, "grouping sets", e.Type)
+		}
+		g.collated = append(g.collated, e)
+	}
+	return g.intern(&g.keys, g.keysByShape, g.collationKey(at, e))
 }
 
 func (g *grouper) lift(e *plan.Expr) *plan.Expr {
@@ -198,6 +206,8 @@ func (g *grouper) lift(e *plan.Expr) *plan.Expr {
 		return g.keys[i].Col.Ref()
 	}
 	switch {
+	case slices.ContainsFunc(g.collated, e.Equal):
+		return g.lift(g.call(nowhere, "first", e))
 	case e.Fn == groupingMark:
 		return g.mark(e)
 	case e.Op == plan.OpAggregate:

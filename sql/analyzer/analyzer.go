@@ -23,8 +23,9 @@ type Analyzer struct {
 	uses      []Use
 	warnings  []string
 	depth     int
-	assigning bool               // in an INSERT
-	padded    map[plan.ColID]int // the lengths of CHAR columns
+	assigning bool                // in an INSERT
+	padded    map[plan.ColID]int  // the lengths of CHAR columns
+	stated    map[*plan.Expr]bool // those whose collation COLLATE chose
 }
 
 // context is what a query inherits from the text around it.
@@ -43,7 +44,7 @@ type context struct {
 
 // New returns an analyser for a statement that runs under env.
 func New(env *plan.Env, catalog Catalog) *Analyzer {
-	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}}
+	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}, stated: map[*plan.Expr]bool{}}
 	a.root = &context{Analyzer: a, env: env}
 	return a
 }
@@ -177,9 +178,7 @@ func (c *context) call(at placed, name string, args ...*plan.Expr) *plan.Expr {
 	if builtin == nil {
 		check(at, sqlerr.Unsupported("the function %s", name))
 	}
-	e, err := builtin.Bind(&plan.Invocation{Env: c.env, Name: name, Args: args, Pos: at.Position()})
-	check(at, err)
-	return e
+	return c.bind(at, builtin, &plan.Invocation{Env: c.env, Name: name, Args: args, Pos: at.Position()})
 }
 
 // key returns a name as it is compared.

@@ -27,6 +27,11 @@ func (c *context) findFunction(name ast.Name) (*Function, *plan.Builtin) {
 func (b *binder) function(e *ast.Call) *plan.Expr {
 	name := strings.ToLower(e.Last())
 	user, builtin := b.findFunction(e.Name)
+	if user == nil && len(e.Parts) == 1 {
+		if bound := b.collationFunction(e); bound != nil {
+			return bound
+		}
+	}
 	switch {
 	case user != nil:
 		rejectModifiers(e, nil)
@@ -131,7 +136,12 @@ func (b *binder) invocation(e *ast.Call, builtin *plan.Builtin) *plan.Invocation
 	in.Lambda = func(i int, params ...*types.Type) (*plan.Expr, error) {
 		return guarded(func() *plan.Expr { return b.lambda(lambdas[i], args[i], params) })
 	}
-	in.Agg = plan.AggOptions{Distinct: e.Distinct, IgnoreNulls: e.Nulls == ast.IgnoreNulls, Order: b.sortKeys(e.WithinGroup)}
+	in.Agg = plan.AggOptions{Distinct: e.Distinct, IgnoreNulls: e.Nulls == ast.IgnoreNulls}
+	for _, key := range e.WithinGroup {
+		value := b.expr(key.Expr)
+		refuseCollated(e, "WITHIN GROUP", value.Type)
+		in.Agg.Order = append(in.Agg.Order, b.sortKey(key, value))
+	}
 	return in
 }
 
@@ -139,8 +149,7 @@ var takesLambda = strings.Fields(`transform filter exists forall aggregate reduc
 	map_filter map_zip_with transform_keys transform_values`)
 
 func (b *binder) invoke(e *ast.Call, builtin *plan.Builtin, in *plan.Invocation) *plan.Expr {
-	bound, err := builtin.Bind(in)
-	check(e, err)
+	bound := b.bind(e, builtin, in)
 	if b.collation != "" && bound.Op != plan.OpGenerator && !slices.ContainsFunc(in.Args, holdsString) {
 		return coerce.To(bound, b.collated(bound.Type), b.env)
 	}
@@ -175,13 +184,10 @@ func (b *binder) lambda(e *ast.Lambda, body *plan.Expr, paramTypes []*types.Type
 }
 
 func (b *binder) sortKeys(keys []ast.SortKey) []plan.SortKey {
-	if keys == nil {
-		return nil
-	}
-	return mapped(keys, func(key ast.SortKey) plan.SortKey { return sortKey(key, b.expr(key.Expr)) })
+	return mapped(keys, func(key ast.SortKey) plan.SortKey { return b.sortKey(key, b.expr(key.Expr)) })
 }
 
-func sortKey(key ast.SortKey, e *plan.Expr) plan.SortKey {
+func (c *context) sortKey(key ast.SortKey, e *plan.Expr) plan.SortKey {
 	requireOrder(key.Expr, "ORDER BY", e.Type)
-	return plan.SortKey{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}
+	return plan.SortKey{Expr: c.collationKey(key.Expr, e), Desc: key.Desc, NullsFirst: key.NullsFirst}
 }

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -89,7 +90,7 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	case *ast.Cast:
 		return b.cast(e)
 	case *ast.Collate:
-		return b.call(e, "collate", b.expr(e.Expr), plan.String(e.Collation))
+		return b.collate(e, b.expr(e.Expr), e.Collation, cmp.Or(e.Spelled, e.Collation))
 	case *ast.Row:
 		return b.row(e)
 	case *ast.Field:
@@ -354,6 +355,9 @@ func (b *binder) named(e ast.Expr) item {
 		operand = cast.Expr
 	} else if call, ok := e.(*ast.Call); ok && len(call.Args) == 1 && slices.Contains(castFunctions, strings.ToLower(call.Last())) {
 		operand = call.Args[0]
+	}
+	if path, ok := operand.(*ast.VariantPath); ok {
+		return item{expr: bound, name: path.Last}
 	}
 	// A cast of a column keeps the column's name.
 	if ref, ok := operand.(*ast.Ref); ok && bound.Op == plan.OpCast && (bound.Args[0].Op == plan.OpColumn || bound.Args[0].Op == plan.OpLiteral && bareFunctions[strings.ToLower(ref.Last())] == "") {

@@ -112,16 +112,16 @@ func (s *selection) selected(e *plan.Expr) *plan.Expr {
 // ordering binds ORDER BY, in which a number or ALL stands for columns of out.
 func (b *binder) ordering(keys []ast.SortKey, out []column) []plan.SortKey {
 	if len(keys) == 1 && ast.IsWord(keys[0].Expr, "ALL") && !slices.ContainsFunc(out, func(c column) bool { return b.same(c.Name, "all") }) {
-		return mapped(out, func(col column) plan.SortKey { return sortKey(keys[0], col.Ref()) })
+		return mapped(out, func(col column) plan.SortKey { return b.sortKey(keys[0], col.Ref()) })
 	}
 	return mapped(keys, func(key ast.SortKey) plan.SortKey {
 		n, ok := b.ordinal(key.Expr, "spark.sql.orderByOrdinal")
 		if !ok {
-			return sortKey(key, b.expr(key.Expr))
+			return b.sortKey(key, b.expr(key.Expr))
 		}
 		if n < 1 || n > len(out) {
 			fail(key.Expr, sqlerr.OrderByPosOutOfRange, "ORDER BY %d is not a position in the select list, which has %d items.", n, len(out))
 		}
-		return sortKey(key, out[n-1].Ref())
+		return b.sortKey(key, out[n-1].Ref())
 	})
 }

@@ -101,6 +101,8 @@ func (c *context) values(q *ast.Values) relation {
 		for _, row := range node.Rows {
 			if t == nil {
 				t = row[i].Type
+			} else if !t.Equal(row[i].Type) && t.Kind == row[i].Type.Kind && (isCollated(t) || isCollated(row[i].Type)) {
+				refuseCollated(q, "VALUES whose rows differ in collation", t, row[i].Type)
 			} else if t = coerce.WiderWithoutStrings(t, row[i].Type, c.env); t == nil {
 				fail(q, sqlerr.InvalidInlineTable.Sub("INCOMPATIBLE_TYPES_IN_INLINE_TABLE"), "The values of %s have no type in common. Cast them.", types.Quote(name))
 			}
@@ -222,6 +224,9 @@ func (c *context) widen(at placed, left []*types.Type, right []plan.Column, inpu
 	}
 	wider := make([]*types.Type, len(left))
 	for i, col := range right {
+		if !left[i].Equal(col.Type) && left[i].Kind != types.KindVoid && col.Type.Kind != types.KindVoid {
+			refuseCollated(at, "a set operation whose inputs differ in type", left[i], col.Type)
+		}
 		if wider[i] = coerce.Wider(left[i], col.Type, c.env); wider[i] == nil && coerce.SameShape(left[i], col.Type) {
 			wider[i] = left[i]
 		}
@@ -238,6 +243,7 @@ func (c *context) setNode(q *ast.SetOp, inputs []plan.Node) plan.Node {
 	case len(inputs) == 1:
 	case q.Kind != ast.Union:
 		requireComparable(q, node)
+		refuseCollated(q, "INTERSECT and EXCEPT", plan.Types(node.Output())...)
 		for _, right := range inputs[1:] {
 			node = &plan.SetOp{Left: node, Right: right, Except: q.Kind == ast.Except, All: q.All}
 		}

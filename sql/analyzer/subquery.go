@@ -69,6 +69,7 @@ func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
 			fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_DATA_TYPE_MISMATCH"), "IN cannot compare %s with the subquery's %s.", values[i].Type, col.Type)
 		}
 		requireOrder(e, "IN", common[i])
+		refuseCollated(e, "IN with a subquery", values[i].Type, col.Type)
 		values[i] = coerce.To(values[i], common[i], b.env)
 	}
 	in := b.subquery(plan.OpInSubquery, types.Boolean, b.converted(sub, common), "listquery")

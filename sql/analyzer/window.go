@@ -93,7 +93,8 @@ func (b *binder) window(e *ast.Call, builtin *plan.Builtin) *plan.Expr {
 	}
 	in := b.invocation(e, builtin)
 	call := windowCall{partition: mapped(spec.Partition, b.expr), order: b.sortKeys(spec.Order)}
-	for _, key := range call.partition {
+	for i, key := range call.partition {
+		call.partition[i] = b.collationKey(e, key)
 		if key.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 			fail(e, sqlerr.ExpressionTypeIsNotOrderable, "A window cannot be partitioned by %s.", key.Type)
 		}

@@ -126,6 +126,7 @@ type Collate struct {
 	At
 	Expr      Expr
 	Collation string
+	Spelled   string // as a column's name shows it, if not as Collation
 }
 
 // Row is (a, b) or STRUCT(a, b AS c).

@@ -186,7 +186,8 @@ func (p *parser) unary() ast.Expr {
 			e = &ast.Cast{At: at, Expr: e, Type: p.dataType()}
 		case p.is("COLLATE") && p.isName(1):
 			p.at++
-			e = &ast.Collate{At: at, Expr: e, Collation: p.collation()}
+			collate := &ast.Collate{At: at, Expr: e, Collation: p.collation()}
+			collate.Spelled, e = strings.Trim(p.text(p.peek(-1)), "`"), collate
 		case p.accept(":"):
 			e = p.variantPath(at, e)
 		default:
