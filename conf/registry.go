@@ -38,7 +38,7 @@ const (
 	ParquetAsString  = "spark.sql.parquet.binaryAsString"
 )
 
-var registry = slices.Concat(serverSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
+var registry = slices.Concat(serverSettings, accessSettings, lakeSettings, resourceSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
 
 func define(scope Scope, key string, t Type, value, meaning string, choices ...string) Setting {
 	return Setting{Key: key, Type: t, Scope: scope, Default: value, Meaning: meaning, Choices: choices}

@@ -9,7 +9,6 @@ import (
 	"skep/pool"
 	"skep/sql/ast"
 	"skep/sql/plan"
-	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
 )
@@ -89,96 +88,8 @@ func (r *run) statement(statement ast.Statement) error {
 		return r.use(s)
 	case *ast.SetCatalog:
 		return r.setCatalog(s)
-	case *ast.Set:
-		return r.set(s)
-	case *ast.Reset:
-		return r.reset(s)
-	case *ast.SetTimeZone:
-		return r.setTimeZone(s)
-	case *ast.DeclareVariable:
-		return r.declareVariable(s)
-	case *ast.SetVariable:
-		return r.setVariable(s)
-	case *ast.DropVariable:
-		return r.dropVariable(s)
-	case *ast.ExecuteImmediate:
-		return r.executeImmediate(s)
 	}
-	return r.definition(statement)
-}
-
-func (r *run) definition(statement ast.Statement) error {
-	switch s := statement.(type) {
-	case *ast.CreateDatabase:
-		return r.createDatabase(s)
-	case *ast.AlterDatabase:
-		return r.alterDatabase(s)
-	case *ast.DropDatabase:
-		return r.dropDatabase(s)
-	case *ast.CreateTable:
-		return r.createTable(s)
-	case *ast.AlterTable:
-		return r.alterTable(s)
-	case *ast.DropTable:
-		return r.dropTable(s)
-	case *ast.TruncateTable:
-		return r.truncate(s)
-	case *ast.RepairTable:
-		return r.repair(s)
-	case *ast.CreateView:
-		return r.createView(s)
-	case *ast.CreateViewUsing:
-		return r.createViewUsing(s)
-	case *ast.CreateFunction:
-		return r.createFunction(s)
-	case *ast.DropFunction:
-		return r.dropFunction(s)
-	case *ast.AnalyzeTable:
-		return r.analyzeTable(s)
-	case *ast.AnalyzeTables:
-		return r.analyzeTables(s)
-	case *ast.CacheTable, *ast.UncacheTable, *ast.ClearCache, *ast.RefreshTable, *ast.RefreshFunction, *ast.RefreshPath:
-		return r.cacheCommand(s)
-	}
-	rows, err := r.inspection(statement)
-	if err != nil {
-		return err
-	}
-	return r.reply(rows)
-}
-
-func (r *run) inspection(statement ast.Statement) (*Rows, error) {
-	switch s := statement.(type) {
-	case *ast.ShowCatalogs:
-		return textColumn("catalog", like(s.Pattern).filter([]string{catalogName})), nil
-	case *ast.ShowCurrentDatabase:
-		return newRows("catalog", "namespace").add(catalogName, r.database), nil
-	case *ast.ShowDatabases:
-		return r.showDatabases(s)
-	case *ast.ShowTables:
-		return r.showTables(s)
-	case *ast.ShowViews:
-		return r.showViews(s)
-	case *ast.ShowColumns:
-		return r.showColumns(s)
-	case *ast.ShowPartitions:
-		return r.showPartitions(s)
-	case *ast.ShowProperties:
-		return r.showProperties(s)
-	case *ast.ShowCreateTable:
-		return r.showCreateTable(s)
-	case *ast.ShowFunctions:
-		return r.showFunctions(s)
-	case *ast.DescribeDatabase:
-		return r.describeDatabase(s)
-	case *ast.DescribeTable:
-		return r.describeTable(s)
-	case *ast.DescribeQuery:
-		return r.describeQuery(s)
-	case *ast.DescribeFunction:
-		return r.describeFunction(s)
-	}
-	return nil, sqlerr.Unsupported("the statement %s", nodeName(statement))
+	return r.control(statement)
 }
 
 // nodeName names a kind of syntax for a refusal.

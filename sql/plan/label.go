@@ -24,8 +24,8 @@ func Pretty(e *Expr) string {
 		return e.Name
 	case OpCast:
 		if e.Type.IsNested() {
-return Pretty(e.Args[0])
-}
+			return Pretty(e.Args[0])
+		}
 		if e.Mode == CastTry {
 			return fmt.Sprintf("TRY_CAST(%s AS %s)", Pretty(e.Args[0]), e.Type)
 		}

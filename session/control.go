@@ -1,0 +1,24 @@
+package session
+
+import "skep/sql/ast"
+
+// control runs a statement about settings, variables or other statements.
+func (r *run) control(statement ast.Statement) error {
+	switch s := statement.(type) {
+	case *ast.Set:
+		return r.set(s)
+	case *ast.Reset:
+		return r.reset(s)
+	case *ast.SetTimeZone:
+		return r.setTimeZone(s)
+	case *ast.DeclareVariable:
+		return r.declareVariable(s)
+	case *ast.SetVariable:
+		return r.setVariable(s)
+	case *ast.DropVariable:
+		return r.dropVariable(s)
+	case *ast.ExecuteImmediate:
+		return r.executeImmediate(s)
+	}
+	return r.definition(statement)
+}
