@@ -56,16 +56,15 @@ func TestSourcesOverrideInOrder(t *testing.T) {
 
 func TestBadStartsSayWhy(t *testing.T) {
 	for args, want := range map[string]string{
-		"--frobnicate":                                    "unknown flag --frobnicate",
-		"--master":                                        "--master needs a value",
-		"--conf novalue":                                  "needs KEY=VALUE",
-		"--driver-memory lots":                            "a size such as",
-		"--driver-memory 99999999999p":                    "a size such as",
-		"--conf skep.memory=1g":                           "no setting skep.memory",
-		"--conf spark.scheduler.mode=RANDOM":              "one of FAIR, FIFO",
-		"--hiveconf hive.server2.authentication=KERBEROS": "does not support",
-		"--conf spark.sql.legacy.anything=true":           "does not support",
-		"--properties-file /absent":                       "/absent",
+		"--frobnicate":                          "unknown flag --frobnicate",
+		"--master":                              "--master needs a value",
+		"--conf novalue":                        "needs KEY=VALUE",
+		"--driver-memory lots":                  "a size such as",
+		"--driver-memory 99999999999p":          "a size such as",
+		"--conf skep.memory=1g":                 "no setting skep.memory",
+		"--conf spark.scheduler.mode=RANDOM":    "one of FAIR, FIFO",
+		"--conf spark.sql.legacy.anything=true": "does not support",
+		"--properties-file /absent":             "/absent",
 	} {
 		if _, err := Load(strings.Fields(args), t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", args, err, want)

@@ -36,6 +36,7 @@ type Config struct {
 	Scheduler *pool.Scheduler
 	Memory    *pool.Budget // shared by all statements
 	Log       *slog.Logger
+	Private   []string // files and folders that SQL must not reach, besides the data folder
 
 	// Exec and Unoptimized change how a query runs and never its answer, which tests hold them to.
 	Exec        exec.Options
@@ -47,6 +48,7 @@ type Engine struct {
 	config      Config
 	journal     *journal.Journal
 	warehouse   storage.Location
+	private     privateFiles
 	globalViews registry[metastore.Table]
 	single      *state   // of all sessions, in single-session mode
 	noted       sync.Map // the ignored settings that the log has named
@@ -66,6 +68,9 @@ func NewEngine(ctx context.Context, config Config) (*Engine, error) {
 	}
 	if e.warehouse, err = storage.Locate(config.Settings.Get(conf.WarehouseDir)); err != nil {
 		return nil, fmt.Errorf("%s: %w", conf.WarehouseDir, err)
+	}
+	if e.private, err = newPrivateFiles(config, e.warehouse); err != nil {
+		return nil, err
 	}
 	if err := e.createDefaultDatabase(ctx); err != nil {
 		return nil, err
