@@ -112,9 +112,6 @@ func pin(key, value string, choices ...string) Setting {
 }
 
 var pinnedSettings = []Setting{
-	pin("hive.server2.authentication", "NONE", "NOSASL", "LDAP", "KERBEROS", "PAM", "CUSTOM"),
-	pin("hive.server2.transport.mode", "binary", "http"),
-	pin("hive.server2.use.SSL", "false"),
 	pin("hive.metastore.uris", ""),
 	pin("hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"),
 	pin("spark.sql.allowNamedFunctionArguments", "true"),
