@@ -20,7 +20,7 @@ type bound struct {
 	uses    []analyzer.Use
 }
 
-func (r *run) analyzer() *analyzer.Analyzer { return analyzer.New(r.env, catalog{r}) }
+func (r *run) analyzer() *analyzer.Analyzer { return analyzer.New(r.env, checkedCatalog{catalog{r}}) }
 
 func (r *run) logWarnings(a *analyzer.Analyzer) {
 	for _, warning := range a.Warnings() {

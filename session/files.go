@@ -71,6 +71,9 @@ func (r *run) listTable(t *metastore.Table, opts options) (found *storage.Discov
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkListed(t, found.Files); err != nil {
+		return nil, err
+	}
 	if pattern := opts["pathglobfilter"]; pattern != "" {
 		if err := found.Filter(pattern); err != nil {
 			return nil, err

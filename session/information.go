@@ -45,7 +45,7 @@ var informationTables = map[string]struct {
 // informationRelation returns a table of information_schema.
 func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
 	table, known := informationTables[strings.ToLower(name.Last())]
-	databases, err := await(r, func() ([]metastore.Database, error) { return r.store().Databases(r.ctx) })
+	databases, err := r.visibleDatabases()
 	if !known || err != nil {
 		return nil, firstError(err, tableNotFound(name))
 	}
@@ -58,7 +58,7 @@ func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
 			rows.add(catalogName, db.Name, db.Owner, db.Comment)
 			continue
 		}
-		tables, err := await(r, func() ([]metastore.Table, error) { return r.store().Tables(r.ctx, db.Name) })
+		tables, err := r.tablesIn(db.Name)
 		if err != nil {
 			return nil, err
 		}
@@ -87,5 +87,7 @@ func informationTable(rows *Rows) *storage.MemoryTable {
 		}
 		batch.Cols = append(batch.Cols, v)
 	}
-	return &storage.MemoryTable{Fields: rows.Columns, Batch: batch}
+	table := &storage.MemoryTable{Fields: rows.Columns}
+	table.Append(batch)
+	return table
 }

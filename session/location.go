@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"skep/conf"
 	"skep/metastore"
 	"skep/sql/sqlerr"
 	"skep/storage"
@@ -30,8 +29,8 @@ func (r *run) protector(from metastore.Reader, at storage.Location, owner *metas
 	if at.Holds(r.engine().warehouse) {
 		return "it holds the warehouse", nil
 	}
-	if data, err := storage.Locate(r.settings.Get(conf.DataDir)); err == nil && at.Holds(data) {
-		return "it holds " + conf.DataDir, nil
+	if r.checkWritable(at) != nil {
+		return "it holds the server's own files", nil
 	}
 	claims, err := from.Claims(r.ctx, at.String())
 	for _, c := range claims {

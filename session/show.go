@@ -38,7 +38,7 @@ func (p pattern) filter(names []string) []string {
 }
 
 func (r *run) databaseNames() ([]string, error) {
-	databases, err := await(r, func() ([]metastore.Database, error) { return r.store().Databases(r.ctx) })
+	databases, err := r.visibleDatabases()
 	names := make([]string, len(databases))
 	for i, db := range databases {
 		names[i] = db.Name
@@ -58,14 +58,14 @@ func (r *run) showDatabases(s *ast.ShowDatabases) (*Rows, error) {
 // tablesIn returns the tables and views of a database, which may be that of global temporary views.
 func (r *run) tablesIn(database string) ([]metastore.Table, error) {
 	if database == r.globalTemp() {
-		return r.engine().globalViews.all(), nil
+		return r.visibleTables(r.engine().globalViews.all(), nil)
 	}
-	return await(r, func() ([]metastore.Table, error) {
+	return r.visibleTables(await(r, func() ([]metastore.Table, error) {
 		if _, err := r.existingDatabase(r.store().Reader, database); err != nil {
 			return nil, err
 		}
 		return r.store().Tables(r.ctx, database)
-	})
+	}))
 }
 
 // listed returns what SHOW TABLES does: a database's tables and views, then the session's temporary views.

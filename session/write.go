@@ -98,6 +98,9 @@ func (r *run) write(w *writing) error {
 
 // commitFiles makes a change to the files at root whole or absent. fill, if not nil, stages new files first.
 func (r *run) commitFiles(root storage.Location, fill func(storage.Stage) error, change journal.Change) error {
+	if err := r.checkWritable(root); err != nil {
+		return err
+	}
 	writes, isNew := r.engine().journal, root.Absent(r.ctx)
 	var stage storage.Stage
 	committed := false

@@ -65,3 +65,22 @@ type Reader interface {
 	Bytes() int64
 	Close()
 }
+
+// Narrow returns the given ascending rows of all, in spare unless they are all of them.
+func Narrow(spare, all *vector.Vector, rows []int32) *vector.Vector {
+	if len(rows) == all.Len() {
+		return all
+	}
+	spare.Take(all, rows)
+	return spare
+}
+
+// Versioned is a Table whose rows may be kept for as long as its Version stays the same.
+type Versioned interface {
+	Version() (string, error)
+}
+
+// Positioned is a Reader that knows where in its file the batch in hand starts, counted in rows.
+type Positioned interface {
+	Position() int64
+}
