@@ -16,6 +16,7 @@ type Startup struct {
 	Settings  Settings
 	Variables map[string]string // from --hivevar
 	Dir       string            // the configuration folder
+	File      string            // that of --properties-file
 	Ignored   []string          // flags and settings that have no effect
 }
 
@@ -112,7 +113,7 @@ func Load(args []string, dir string) (*Startup, error) {
 	for _, p := range slices.Concat(pairs, flags.settings, flags.overrides) {
 		final[canonicalKey(p.key)] = p.value
 	}
-	s := &Startup{Variables: flags.variables, Dir: dir, Ignored: flags.ignored}
+	s := &Startup{Variables: flags.variables, Dir: dir, File: flags.propertiesFile, Ignored: flags.ignored}
 	for key, value := range final {
 		if s.Settings, err = s.Settings.Configure(key, value); err != nil {
 			return nil, err
@@ -131,6 +132,9 @@ func canonicalKey(key string) string {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
 			return "hive." + rest
 		}
+	}
+	if rest, ok := strings.CutPrefix(key, "spark.hadoop."+ProxyRules); ok {
+		return ProxyRules + rest
 	}
 	return key
 }

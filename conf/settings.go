@@ -2,7 +2,6 @@ package conf
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +51,17 @@ func (s Settings) Int(key string) int64 {
 func (s Settings) Size(key string) int64 {
 	n, _ := parseAmount(s.Get(key), sizeUnits)
 	return n
+}
+
+// List returns the items of a setting that parts them by commas.
+func (s Settings) List(key string) []string {
+	var items []string
+	for item := range strings.SplitSeq(s.Get(key), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // Duration returns a Duration setting, or 0 if it is unset.
@@ -152,22 +162,6 @@ func Ignored(key string) bool {
 		return def.Scope == Inert
 	}
 	return strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "hive.") || strings.HasPrefix(key, "javax.jdo.")
-}
-
-// Redacted stands for a secret.
-const Redacted = "*********(redacted)"
-
-var (
-	secretKey   = regexp.MustCompile(`(?i)secret|password|token|credential|access[._]?key|account\.key`)
-	secretValue = regexp.MustCompile(`(?i)://[^/]*:.*@|password\s*=`)
-)
-
-// Redact returns value, unless it is or holds a secret.
-func Redact(key, value string) string {
-	if secretKey.MatchString(key) || secretValue.MatchString(value) {
-		return Redacted
-	}
-	return value
 }
 
 // Language returns the values that were set and that change what SQL text means. A view keeps them.

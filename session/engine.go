@@ -2,6 +2,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"skep/conf"
@@ -36,7 +38,8 @@ type Config struct {
 	Scheduler *pool.Scheduler
 	Memory    *pool.Budget // shared by all statements
 	Log       *slog.Logger
-	Private   []string // files and folders that SQL must not reach, besides the data folder
+	Audit     *slog.Logger // or nil
+	Private   []string     // files and folders that SQL must not reach, besides the data folder
 
 	// Exec and Unoptimized change how a query runs and never its answer, which tests hold them to.
 	Exec        exec.Options
@@ -53,15 +56,19 @@ type Engine struct {
 	single      *state   // of all sessions, in single-session mode
 	noted       sync.Map // the ignored settings that the log has named
 	running     sync.WaitGroup
+	numbers     atomic.Uint64 // of sessions and operations
+	spooled     *pool.Budget  // the disk space of all results
 
 	mu         sync.Mutex
-	operations map[*Operation]bool // those not closed
+	operations map[*Operation]bool          // those not closed
+	sessions   map[string]map[*Session]bool // by user
 	draining   bool
 }
 
 // NewEngine recovers interrupted writes and makes sure that the default database exists.
 func NewEngine(ctx context.Context, config Config) (*Engine, error) {
-	e := &Engine{config: config, operations: map[*Operation]bool{}}
+	e := &Engine{config: config, operations: map[*Operation]bool{}, sessions: map[string]map[*Session]bool{}}
+	e.spooled = pool.NewBudget(conf.SpoolTotal, config.Settings.Size(conf.SpoolTotal))
 	var err error
 	if e.config.Settings, err = withZone(config.Settings); err != nil {
 		return nil, err
@@ -105,7 +112,10 @@ func (e *Engine) admit(op *Operation) error {
 	if e.draining {
 		return ErrStopping
 	}
-	e.operations[op] = true
+	if op.Session.operations == nil {
+		return ErrClosed
+	}
+	e.operations[op], op.Session.operations[op] = true, true
 	e.running.Add(1)
 	return nil
 }
@@ -114,12 +124,18 @@ func (e *Engine) dismiss(op *Operation) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.operations, op)
+	delete(op.Session.operations, op)
 }
 
-func (e *Engine) openOperations() []*Operation {
+// Operations returns those that are not closed, oldest first.
+func (e *Engine) Operations() []*Operation {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Collect(maps.Keys(e.operations))
+	return oldestFirst(e.operations)
+}
+
+func oldestFirst(operations map[*Operation]bool) []*Operation {
+	return slices.SortedFunc(maps.Keys(operations), func(a, b *Operation) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 func (e *Engine) refuseStatements() {
@@ -133,7 +149,7 @@ func (e *Engine) Drain(ctx context.Context) {
 	e.refuseStatements()
 	ticker := time.NewTicker(20 * time.Millisecond)
 	defer ticker.Stop()
-	for slices.ContainsFunc(e.openOperations(), (*Operation).awaited) && ctx.Err() == nil {
+	for slices.ContainsFunc(e.Operations(), (*Operation).awaited) && ctx.Err() == nil {
 		<-ticker.C
 	}
 }
@@ -141,7 +157,7 @@ func (e *Engine) Drain(ctx context.Context) {
 // Close ends all statements and waits for them. It leaves the metastore open.
 func (e *Engine) Close(ctx context.Context) error {
 	e.refuseStatements()
-	for _, op := range e.openOperations() {
+	for _, op := range e.Operations() {
 		op.Close()
 	}
 	e.running.Wait()

@@ -58,6 +58,10 @@ func (s Status) Failure() error {
 
 // Operation is a statement from its start until the client lets go of its result.
 type Operation struct {
+	ID      uint64 // unique in the engine
+	Session *Session
+
+	sql     string // its start
 	engine  *Engine
 	job     *pool.Job
 	stop    context.CancelFunc
@@ -91,9 +95,10 @@ func (s *Session) start(req Request, work func(*run) error) (*Operation, error) 
 	memory := e.config.Memory.Child(conf.QueryMemoryLimit, cmp.Or(sc.settings.Size(conf.QueryMemoryLimit), 1<<62))
 	ctx, stop := context.WithCancel(context.Background())
 	op := &Operation{
+		ID: e.numbers.Add(1), Session: s, sql: shortSQL(req.SQL),
 		engine: e, job: e.config.Scheduler.NewJob(sc.settings.Get(conf.SchedulerPool), memory), stop: stop,
 		settled: make(chan struct{}), typed: make(chan struct{}),
-		results: newResults(sc.settings.Size(conf.ResultBuffer), e.config.Memory),
+		results: newResults(sc.settings.Size(conf.ResultBuffer), e.config.Memory, e.newSpool()),
 		status:  Status{State: Running, Started: time.Now(), Modified: -1},
 	}
 	if err := e.admit(op); err != nil {
@@ -132,7 +137,9 @@ func (op *Operation) perform(r *run, timeout time.Duration, work func(*run) erro
 	})
 	leave()
 	op.job.Memory.Close()
-	op.end(op.engine.failure(err, r.sql))
+	failure := op.engine.failure(err, r.sql)
+	r.audit(failure)
+	op.end(failure)
 }
 
 // failure gives err the class and text that the client sees.
@@ -147,9 +154,9 @@ func (e *Engine) failure(err error, sql string) *Failure {
 		err = sqlerr.InternalError.Errorf("Skep has a bug: %s. The server's log has the details.", fault.Message)
 	}
 	if classed, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return &Failure{Message: classed.Render(sql), cause: err}
+		return &Failure{Message: conf.RedactURLs(classed.Render(sql)), cause: err}
 	}
-	return &Failure{Message: err.Error(), cause: err}
+	return &Failure{Message: conf.RedactURLs(err.Error()), cause: err}
 }
 
 // become changes the state. The caller holds op.mu.
@@ -244,6 +251,13 @@ func (op *Operation) Status() Status {
 	if op.status.State != Running {
 		op.seen = time.Now()
 	}
+	return op.status
+}
+
+// peek is Status for anyone but the client.
+func (op *Operation) peek() Status {
+	op.mu.Lock()
+	defer op.mu.Unlock()
 	return op.status
 }
 

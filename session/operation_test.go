@@ -86,9 +86,6 @@ func TestAWaitingQueryHoldsNoWorkerAndLittleMemory(t *testing.T) {
 	if got := rowsOf(t, s, "SELECT 1"); got != "1" || config.Memory.Used() > 1<<20 {
 		t.Errorf("beside it a query gave %s, with %d bytes charged", got, config.Memory.Used())
 	}
-	if _, err := fetch(t, op, session.First, 1); !sqlerr.UnsupportedFeature.Has(err) {
-		t.Errorf("rewinding past the buffer gave %v", err)
-	}
 }
 
 func TestALateErrorFailsTheFetchForGood(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"skep/conf"
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/sqlerr"
@@ -14,7 +13,7 @@ import (
 )
 
 // results is the rows between a query and its client. It holds about limit bytes that are unread,
-// and as many again that were read, for a client that scrolls back.
+// and as many again that were read, for a client that scrolls back. Older ones go to a spool.
 type results struct {
 	limit    int64
 	fetching sync.Mutex // held for a whole fetch, whose batches must not be reused under it
@@ -23,6 +22,7 @@ type results struct {
 	changed chan struct{} // closed, and replaced, at each change that a side may be waiting for
 	memory  *pool.Account
 	chunks  []chunk
+	spool   spool
 	spare   *vector.Batch
 	rows    int64 // added so far
 	bytes   int64 // added so far
@@ -40,8 +40,8 @@ type chunk struct {
 // vectorOverhead is what a column of a batch costs beyond its values.
 const vectorOverhead = 200
 
-func newResults(limit int64, memory *pool.Budget) *results {
-	return &results{limit: max(limit, 1), changed: make(chan struct{}), memory: memory.Account("result buffer")}
+func newResults(limit int64, memory *pool.Budget, spool spool) *results {
+	return &results{limit: max(limit, 1), changed: make(chan struct{}), memory: memory.Account("result buffer"), spool: spool}
 }
 
 func (b *results) signal() {
@@ -98,6 +98,7 @@ func (b *results) add(batch *vector.Batch) (full bool, err error) {
 	b.bytes += kept.Bytes() + int64(vectorOverhead*(1+len(kept.Cols)))
 	read := b.readBytes()
 	for len(b.chunks) > 1 && read-b.chunks[1].position >= b.limit {
+		b.spool.add(b.chunks[0])
 		b.spare, b.chunks[0], b.chunks = b.chunks[0].batch, chunk{}, b.chunks[1:]
 	}
 	b.signal()
@@ -130,6 +131,7 @@ func (b *results) fail(err error) {
 	if b.err == nil {
 		b.err, b.chunks, b.spare = err, nil, nil
 		b.memory.Release()
+		b.spool.drop(err)
 		b.signal()
 	}
 }
@@ -170,8 +172,8 @@ func (b *results) peek(ctx context.Context, page *Page, from Direction, limit in
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	start := [...]int64{Next: b.next, First: 0, Prior: max(0, b.last-limit)}[from]
-	if len(b.chunks) > 0 && start < b.chunks[0].row {
-		return sqlerr.Unsupported("scrolling back further than %s keeps (to row %d); run the query again", conf.ResultBuffer, start)
+	if len(b.chunks) > 0 && start < b.chunks[0].row && b.spool.lost != nil {
+		return sqlerr.Unsupported("scrolling back to row %d of this result, whose first rows were not kept because %v; run the query again", start, b.spool.lost)
 	}
 	b.next, b.last, page.Offset = start, start, start
 	for b.err == nil && !b.done && start == b.rows && limit > 0 {
@@ -179,12 +181,21 @@ func (b *results) peek(ctx context.Context, page *Page, from Direction, limit in
 			return err
 		}
 	}
-	for _, c := range b.chunks[b.find(start):] {
-		lo := max(0, start-c.row)
-		n := min(int64(c.batch.N)-lo, limit-int64(page.Rows))
-		if n == 0 {
+	for loaded := int64(0); b.err == nil && int64(page.Rows) < limit && loaded < b.limit; {
+		row := start + int64(page.Rows)
+		if row == b.rows {
 			break
 		}
+		c := b.chunks[b.find(row)]
+		if row < c.row {
+			older, size, err := b.spool.read(row, c.batch.Types())
+			if err != nil {
+				return err
+			}
+			c, loaded = older, loaded+int64(size)
+		}
+		lo := row - c.row
+		n := min(int64(c.batch.N)-lo, limit-int64(page.Rows))
 		page.Parts, page.Rows = append(page.Parts, Part{c.batch, int(lo), int(lo + n)}), page.Rows+int(n)
 	}
 	return b.err

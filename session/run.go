@@ -1,10 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
+	"skep/conf"
 	"skep/metastore"
 	"skep/pool"
 	"skep/sql/ast"
@@ -23,6 +25,9 @@ type run struct {
 	env     *plan.Env
 	nesting int    // of EXECUTE IMMEDIATE
 	sql     string // the text that errors' positions refer to
+
+	kind    string   // of the statement, for the audit log
+	touched []string // the tables and paths that it named
 
 	// opened makes all of a statement's scans of a table see the same files.
 	opened map[string]*storage.FileTable
@@ -74,7 +79,16 @@ func (r *run) text(sql string) (err error) {
 	return r.statement(statement)
 }
 
+// statement runs the client's statement, or one within it.
 func (r *run) statement(statement ast.Statement) error {
+	r.kind = cmp.Or(r.kind, nodeName(statement))
+	if r.settings.Bool(conf.HiveShapes) {
+		return r.hiveShaped(statement)
+	}
+	return r.dispatch(statement)
+}
+
+func (r *run) dispatch(statement ast.Statement) error {
 	switch s := statement.(type) {
 	case *ast.QueryStatement:
 		return r.query(s.Query)

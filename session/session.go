@@ -16,8 +16,13 @@ import (
 // Session is one user's state in the engine. It may run several statements at once.
 type Session struct {
 	*state
-	engine *Engine
-	user   string
+	ID     uint64 // unique in the engine
+	Opened time.Time
+
+	engine     *Engine
+	client     Client
+	user       string
+	operations map[*Operation]bool // nil once it is closed; guarded by the engine's lock
 }
 
 // state is what statements change for those after them.
@@ -62,15 +67,6 @@ func (s *state) change(edit func(*scope) error) error {
 	}
 	s.scope = next
 	return nil
-}
-
-// Open starts a session. The caller closes the operations that it starts; the session itself holds only memory.
-func (e *Engine) Open(user string) *Session {
-	s := &Session{state: e.single, engine: e, user: user}
-	if s.state == nil {
-		s.state = e.newState()
-	}
-	return s
 }
 
 // User returns who the session belongs to.

@@ -1,0 +1,157 @@
+package session
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"sort"
+
+	"skep/conf"
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/decimal"
+	"skep/sql/types"
+)
+
+// spool keeps on disk the batches that have left a result's buffer, for a client that scrolls back.
+// Its file has no name, so not even a crash leaves it behind.
+type spool struct {
+	dir   string
+	disk  *pool.Account
+	file  *os.File
+	index []spooled
+	size  int64
+	buf   []byte
+	lost  error // why the rows were given up
+}
+
+type spooled struct {
+	row, position int64
+	rows, size    int
+}
+
+func (e *Engine) newSpool() spool {
+	settings := e.config.Settings
+	return spool{dir: settings.Get(conf.DataDir), disk: e.spooled.Child(conf.SpoolPerResult, settings.Size(conf.SpoolPerResult)).Account("spool")}
+}
+
+// add never fails the query, whose client most likely will not scroll.
+func (s *spool) add(c chunk) {
+	if s.lost != nil {
+		return
+	}
+	if err := s.write(c); err != nil {
+		if full, ok := errors.AsType[*pool.MemoryError](err); ok {
+			err = fmt.Errorf("they did not fit in %s", full.LimitName)
+		}
+		s.drop(err)
+	}
+}
+
+func (s *spool) write(c chunk) (err error) {
+	s.buf = s.buf[:0]
+	for _, v := range c.batch.Cols {
+		s.buf = appendVector(s.buf, v)
+	}
+	if err := s.disk.Add(int64(len(s.buf))); err != nil {
+		return err
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp(s.dir, "spool"); err != nil {
+			return err
+		}
+		if err := os.Remove(s.file.Name()); err != nil {
+			return err
+		}
+	}
+	s.index = append(s.index, spooled{c.row, s.size, c.batch.N, len(s.buf)})
+	s.size += int64(len(s.buf))
+	_, err = s.file.Write(s.buf)
+	return err
+}
+
+// read returns the chunk that holds a row, and its size.
+func (s *spool) read(row int64, columns []*types.Type) (chunk, int, error) {
+	at := s.index[sort.Search(len(s.index), func(i int) bool { return row < s.index[i].row+int64(s.index[i].rows) })]
+	s.buf = vector.Sized(s.buf, at.size)
+	if _, err := s.file.ReadAt(s.buf, at.position); err != nil {
+		return chunk{}, 0, fmt.Errorf("reading the result's spool: %w", err)
+	}
+	batch, in := vector.NewBatch(columns), spoolReader(s.buf)
+	for _, v := range batch.Cols {
+		in.vector(v)
+	}
+	batch.N = at.rows
+	return chunk{batch: batch, row: at.row}, at.size, nil
+}
+
+func (s *spool) drop(why error) {
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is wanted
+	}
+	s.disk.Release()
+	s.file, s.index, s.buf, s.lost = nil, nil, nil, why
+}
+
+// appendVector appends a flat vector's buffers.
+func appendVector(dst []byte, v *vector.Vector) []byte {
+	for _, n := range []int{v.Len(), vector.Count(v.Wide), len(v.Data), len(v.Nulls), len(v.Offsets)} {
+		dst = binary.AppendUvarint(dst, uint64(n))
+	}
+	dst = append(dst, v.Data...)
+	for _, word := range v.Nulls {
+		dst = binary.AppendUvarint(dst, word)
+	}
+	previous := 0
+	for _, offset := range v.Offsets {
+		dst, previous = binary.AppendUvarint(dst, uint64(offset-previous)), offset
+	}
+	for _, child := range v.Children {
+		dst = appendVector(dst, child)
+	}
+	return dst
+}
+
+type spoolReader []byte
+
+func (in *spoolReader) number() uint64 {
+	n, size := binary.Uvarint(*in)
+	*in = (*in)[size:]
+	return n
+}
+
+// vector fills an empty vector with what appendVector wrote.
+func (in *spoolReader) vector(v *vector.Vector) {
+	rows, wide, bytes, nulls, offsets := int(in.number()), in.number() != 0, int(in.number()), in.number(), in.number()
+	if wide {
+		v.Widen()
+	}
+	switch v.Width() {
+	case 0:
+		v.ResizeStrings(rows, bytes)
+	case 1:
+		vector.Resize[int8](v, rows)
+	case 2:
+		vector.Resize[int16](v, rows)
+	case 4:
+		vector.Resize[int32](v, rows)
+	case 8:
+		vector.Resize[int64](v, rows)
+	default:
+		vector.Resize[decimal.Int128](v, rows)
+	}
+	copy(v.Data, (*in)[:bytes])
+	*in = (*in)[bytes:]
+	for range nulls {
+		v.Nulls = append(v.Nulls, in.number())
+	}
+	v.Offsets = v.Offsets[:0]
+	for offset := 0; offsets > 0; offsets-- {
+		offset += int(in.number())
+		v.Offsets = append(v.Offsets, offset)
+	}
+	for _, child := range v.Children {
+		in.vector(child)
+	}
+}
