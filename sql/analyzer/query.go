@@ -47,6 +47,10 @@ func (c *context) query(q ast.Query) relation {
 		return input.over(&plan.Filter{Input: input.node, Cond: c.reading("WHERE", input).condition(q.Cond)})
 	case *ast.Replace:
 		return c.replace(q)
+	case *ast.Collated:
+		inner := *c
+		inner.collation = q.Collation
+		return inner.query(q.Input)
 	case *ast.Omit:
 		input := c.query(q.Input)
 		return input.showing(mapped(c.without(mapped(input.cols, passed), q.Columns), func(it item) column { return it.from }))

@@ -224,6 +224,14 @@ type Omit struct {
 	Columns []Name
 }
 
+// Collated is a view's query under its DEFAULT COLLATION, which the strings that it makes take.
+type Collated struct {
+	At
+	Input     Query
+	Collation string
+}
+
+func (*Collated) query()      {}
 func (*Table) query()         {}
 func (*TableFunction) query() {}
 func (*Values) query()        {}
