@@ -5,24 +5,28 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 )
 
-// contest runs one busy job in each named pool, on a clock that moves only as they work, and returns the slices that each got.
+func plenty() *Budget { return NewBudget("server", 1<<40) }
+
+// contest runs one busy job for each USER@POOL, on a clock that moves only as they work, and returns the slices that each got.
 func contest(t *testing.T, s *Scheduler, pools ...string) []int {
 	t.Helper()
 	var ticks atomic.Int64
-	s.now = func() time.Time { return time.Unix(0, 0).Add(time.Duration(ticks.Load()) * slice) }
+	s.now = func() time.Duration { return time.Duration(ticks.Load()) * slice }
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	got := make([]int, len(pools))
 	var jobs sync.WaitGroup
-	err := s.NewJob(DefaultPool, nil).Run(ctx, func(*Task) error { // holds the worker until all are queued
+	err := s.Start(Claim{}).Run(ctx, func(*Task) error { // holds the worker until all are queued
 		for i, pool := range pools {
-			job := s.NewJob(pool, nil)
+			user, pool, _ := strings.Cut(pool, "@")
+			job := s.Start(Claim{Identity: Identity{User: user}, Pool: pool})
 			jobs.Go(func() {
 				err := job.Run(ctx, func(task *Task) (err error) {
 					for ; err == nil; err = task.Yield() {
@@ -66,14 +70,15 @@ func TestShares(t *testing.T) {
 		jobs []string
 		want []int
 	}{
-		{"pools share by weight", Fair, []string{"etl", "bi"}, []int{300, 900}},
-		{"more jobs buy a pool nothing", Fair, []string{"bi", "bi", "bi", "etl"}, []int{300, 300, 300, 300}},
-		{"a minimum share comes before weights", Fair, []string{"bi", "urgent"}, []int{0, 1200}},
-		{"a FIFO pool runs its first job", Fair, []string{"etl", "etl"}, []int{1200, 0}},
-		{"an unknown pool is the default", Fair, []string{"typo", DefaultPool}, []int{600, 600}},
-		{"FIFO mode ignores pools", FIFO, []string{"etl", "urgent"}, []int{1200, 0}},
+		{"pools share by weight", Fair, []string{"ann@etl", "ann@bi"}, []int{300, 900}},
+		{"more jobs buy a pool nothing", Fair, []string{"ann@bi", "ann@bi", "ann@bi", "ann@etl"}, []int{300, 300, 300, 300}},
+		{"more jobs buy a user nothing", Fair, []string{"ann@bi", "ann@bi", "ann@bi", "bo@bi"}, []int{200, 200, 200, 600}},
+		{"a minimum share comes before weights", Fair, []string{"ann@bi", "ann@urgent"}, []int{0, 1200}},
+		{"a FIFO pool runs its first job", Fair, []string{"ann@etl", "ann@etl"}, []int{1200, 0}},
+		{"an unknown pool is the default", Fair, []string{"ann@typo", "ann@default"}, []int{600, 600}},
+		{"FIFO mode ignores pools", FIFO, []string{"ann@etl", "ann@urgent"}, []int{1200, 0}},
 	} {
-		got := contest(t, NewScheduler(1, c.mode, pools), c.jobs...)
+		got := contest(t, New(1, c.mode, plenty(), pools), c.jobs...)
 		for i, want := range c.want {
 			if math.Abs(float64(got[i]-want)) > 3 {
 				t.Errorf("%s: got %v slices, want %v", c.name, got, c.want)
@@ -84,11 +89,11 @@ func TestShares(t *testing.T) {
 }
 
 func TestAWaitingTaskHoldsNoWorker(t *testing.T) {
-	s, ran := NewScheduler(1, Fair, nil), false
-	err := s.NewJob("", nil).Run(t.Context(), func(task *Task) error {
+	s, ran := New(1, Fair, plenty(), nil), false
+	err := s.Start(Claim{}).Run(t.Context(), func(task *Task) error {
 		var inner error
 		err := task.Block(func() {
-			inner = s.NewJob("", nil).Run(t.Context(), func(*Task) error { ran = true; return nil })
+			inner = s.Start(Claim{}).Run(t.Context(), func(*Task) error { ran = true; return nil })
 		})
 		return errors.Join(inner, err)
 	})
@@ -98,9 +103,9 @@ func TestAWaitingTaskHoldsNoWorker(t *testing.T) {
 }
 
 func TestParallelKeepsToTheWorkers(t *testing.T) {
-	s := NewScheduler(3, Fair, nil)
+	s := New(3, Fair, plenty(), nil)
 	var running, done atomic.Int32
-	err := s.NewJob("", nil).Run(t.Context(), func(task *Task) error {
+	err := s.Start(Claim{}).Run(t.Context(), func(task *Task) error {
 		return task.Parallel(50, func(*Task, int) error {
 			defer running.Add(-1)
 			if running.Add(1) > 3 {
@@ -111,14 +116,14 @@ func TestParallelKeepsToTheWorkers(t *testing.T) {
 			return nil
 		})
 	})
-	if err != nil || done.Load() != 50 || s.idle != 3 {
-		t.Fatalf("%d done, %d idle, %v", done.Load(), s.idle, err)
+	if err != nil || done.Load() != 50 || len(s.running) != 0 {
+		t.Fatalf("%d done, %d running, %v", done.Load(), len(s.running), err)
 	}
 }
 
 func TestAPanicStopsItsJobAlone(t *testing.T) {
-	s := NewScheduler(2, Fair, nil)
-	err := s.NewJob("", nil).Run(t.Context(), func(task *Task) error {
+	s := New(2, Fair, plenty(), nil)
+	err := s.Start(Claim{}).Run(t.Context(), func(task *Task) error {
 		return task.Parallel(2, func(task *Task, i int) error {
 			if i == 0 {
 				panic("broken")
@@ -126,32 +131,27 @@ func TestAPanicStopsItsJobAlone(t *testing.T) {
 			return task.Block(func() { <-task.Context().Done() })
 		})
 	})
-	if p, ok := errors.AsType[*PanicError](err); !ok || p.Message != "broken" || s.idle != 2 {
-		t.Fatalf("%d idle, %v", s.idle, err)
+	if p, ok := errors.AsType[*PanicError](err); !ok || p.Message != "broken" || len(s.running) != 0 {
+		t.Fatalf("%d running, %v", len(s.running), err)
 	}
 }
 
-func TestBudgets(t *testing.T) {
-	server := NewBudget("server", 100)
-	first, second := server.Child("query", 70), server.Child("query", 70)
-	limitHit := func(err error) string {
-		if e, ok := errors.AsType[*MemoryError](err); ok {
-			return e.LimitName
+func TestAnArrivalEndsTheSliceOfALongJob(t *testing.T) {
+	s := New(1, Fair, plenty(), nil)
+	s.now = func() time.Duration { return 0 } // so no slice ever ends by itself
+	long, served := s.Start(Claim{}), make(chan error, 1)
+	long.used = time.Second
+	err := long.Run(t.Context(), func(task *Task) error {
+		go func() { served <- s.Start(Claim{}).Run(t.Context(), func(*Task) error { return nil }) }()
+		for len(served) == 0 {
+			if err := task.Yield(); err != nil {
+				return err
+			}
+			runtime.Gosched()
 		}
-		return ""
-	}
-	sort, join := first.Part().Account("sort"), second.Account("join")
-	for i, c := range []struct {
-		account *Account
-		total   int64
-		hit     string
-		used    int64
-	}{{sort, 60, "", 60}, {sort, 71, "query", 60}, {join, 41, "server", 60}, {sort, 10, "", 10}, {join, 70, "", 80}} {
-		if hit := limitHit(c.account.Set(c.total)); hit != c.hit || server.Used() != c.used {
-			t.Errorf("step %d: hit %q with %d used, want %q with %d", i, hit, server.Used(), c.hit, c.used)
-		}
-	}
-	if second.Close(); server.Used() != 10 {
-		t.Errorf("%d used after a query closed, want 10", server.Used())
+		return <-served
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -11,121 +11,147 @@ import (
 	"time"
 )
 
-// Mode says how a worker chooses between the jobs of a pool.
-type Mode uint8
-
-// The modes.
-const (
-	Fair Mode = iota // the job that has had the least time
-	FIFO             // the job that came first
-)
-
-// DefaultPool takes the jobs that name no pool, or an unknown one.
-const DefaultPool = "default"
-
-// Config describes a pool.
-type Config struct {
-	Name     string
-	Mode     Mode
-	Weight   int // its share of time, relative to other busy pools
-	MinShare int // the workers that it gets before weights count
-}
+// credit is how far a pool or a user that was idle may be behind the busy ones. It lets a short query run at once,
+// on all workers. With no bound, one that was idle for long would shut the others out to catch up.
+const credit = 30 * time.Millisecond
 
 // Scheduler hands a fixed number of workers to tasks.
 type Scheduler struct {
 	workers int
-	now     func() time.Time
-	pools   []*share // the first is the default
+	mode    Mode
+	memory  *Budget
+	now     func() time.Duration
 
-	mu    sync.Mutex
-	idle  int
-	jobs  uint64
-	clock time.Duration // the virtual time of the pool last chosen by weight
+	mu      sync.Mutex
+	pools   []*share
+	busy    []*share // those with a waiting task
+	running []*Task
+	jobs    uint64
+	clock   time.Duration // the furthest virtual time at which a pool was chosen by weight
 }
 
-// share is a pool's standing.
+// share is a pool's standing. The scheduler's lock guards it.
 type share struct {
 	Config
-	running int
+	memory  *Budget
+	workers int
 	waiting []*Task
+	used    time.Duration
 	virtual time.Duration // time used, divided by weight
+
+	users map[string]*user
+	clock time.Duration // the furthest virtual time at which a user was chosen
+
+	admitted int
+	queue    []*Job
 }
 
-// NewScheduler returns a scheduler. In FIFO mode the pools are ignored, and all jobs form one queue.
-func NewScheduler(workers int, mode Mode, pools []Config) *Scheduler {
-	s := &Scheduler{workers: workers, idle: workers, now: time.Now}
-	s.pools = []*share{{Config: Config{Name: DefaultPool, Mode: mode, Weight: 1}}}
-	if mode == FIFO {
-		return s
-	}
-	for _, c := range pools {
-		c.Weight = max(c.Weight, 1)
-		if c.Name == DefaultPool {
-			s.pools[0].Config = c
-		} else {
-			s.pools = append(s.pools, &share{Config: c})
-		}
-	}
+// user is one user's standing in a pool.
+type user struct {
+	jobs, admitted int
+	virtual        time.Duration
+}
+
+// New returns a scheduler that shares out the workers and the memory.
+func New(workers int, mode Mode, memory *Budget, pools []Config) *Scheduler {
+	start := time.Now()
+	s := &Scheduler{workers: workers, mode: mode, memory: memory, now: func() time.Duration { return time.Since(start) }}
+	s.Configure(pools)
 	return s
 }
 
 // Workers returns how many tasks run at once.
 func (s *Scheduler) Workers() int { return s.workers }
 
-// HasPool reports whether a pool of that name is configured.
-func (s *Scheduler) HasPool(name string) bool { return s.find(name).Name == name }
+// Memory returns the budget that all jobs share.
+func (s *Scheduler) Memory() *Budget { return s.memory }
 
-func (s *Scheduler) find(name string) *share {
-	return s.pools[max(0, slices.IndexFunc(s.pools, func(p *share) bool { return p.Name == name }))]
-}
-
-// enqueue makes t wait for a worker. The caller holds s.mu.
+// enqueue makes t wait for a worker. The caller holds s.mu, as for all that follows.
 func (s *Scheduler) enqueue(t *Task) {
+	p, u := t.job.pool, t.job.user
+	p.virtual = max(p.virtual, s.clock-credit/time.Duration(p.Weight))
+	u.virtual = max(u.virtual, p.clock-credit)
+	if p.waiting = append(p.waiting, t); len(p.waiting) == 1 {
+		s.busy = append(s.busy, p)
+	}
+}
+
+// withdraw takes t out of the queue, and reports whether it was there.
+func (s *Scheduler) withdraw(t *Task) bool {
 	p := t.job.pool
-	// A pool that was idle has no credit for that time, or it would shut the others out to catch up.
-	p.virtual = max(p.virtual, s.clock)
-	p.waiting = append(p.waiting, t)
+	found := remove(&p.waiting, t)
+	if found && len(p.waiting) == 0 {
+		remove(&s.busy, p)
+	}
+	return found
 }
 
-// retire takes t's worker back and charges its time. The caller holds s.mu.
+func remove[T comparable](list *[]T, item T) bool {
+	i := slices.Index(*list, item)
+	if i >= 0 {
+		*list = slices.Delete(*list, i, i+1)
+	}
+	return i >= 0
+}
+
+// retire takes t's worker back and charges its time.
 func (s *Scheduler) retire(t *Task) {
-	spent, p := s.now().Sub(t.since), t.job.pool
+	spent, p := s.now()-t.since, t.job.pool
+	t.used += spent
 	t.job.used += spent
+	t.job.user.virtual += spent
+	p.used += spent
 	p.virtual += spent / time.Duration(p.Weight)
-	p.running--
-	s.idle++
+	p.workers--
+	remove(&s.running, t)
 }
 
-// dispatch gives the idle workers to the most deserving tasks. The caller holds s.mu.
+// dispatch gives the idle workers to the most deserving tasks.
 func (s *Scheduler) dispatch() {
-	for s.idle > 0 {
-		var best *share
-		for _, p := range s.pools {
-			if len(p.waiting) > 0 && (best == nil || p.compare(best) < 0) {
-				best = p
-			}
+	for len(s.running) < s.workers && len(s.busy) > 0 {
+		best := slices.MinFunc(s.busy, func(p, q *share) int { return comparePools(p, p.workers, q, q.workers) })
+		if best.workers >= best.MinShare {
+			s.clock = max(s.clock, best.virtual)
 		}
-		if best == nil {
-			return
-		}
-		if best.running >= best.MinShare {
-			s.clock = best.virtual
-		}
-		t := slices.MinFunc(best.waiting, best.compareTasks)
-		best.withdraw(t)
-		best.running++
-		s.idle--
+		t := slices.MinFunc(best.waiting, func(a, b *Task) int { return compareJobs(a.job, b.job) })
+		best.clock = max(best.clock, t.job.user.virtual)
+		s.withdraw(t)
+		best.workers++
+		s.running = append(s.running, t)
 		t.since = s.now()
+		t.wanted.Store(false)
 		t.granted <- struct{}{}
 	}
 }
 
-// compare puts first the pool furthest below its minimum share, and then the one furthest below its weight.
-func (p *share) compare(q *share) int {
-	pNeedy, qNeedy := p.running < p.MinShare, q.running < q.MinShare
+// preempt asks the least deserving running task to end its slice now, if the waiting task t would take its place.
+func (s *Scheduler) preempt(t *Task) {
+	var victim *Job
+	var task *Task
+	for _, r := range s.running {
+		if !r.wanted.Load() && (victim == nil || compareClaims(victim, 1, r.job, 1) < 0) {
+			victim, task = r.job, r
+		}
+	}
+	if victim != nil && compareClaims(t.job, 0, victim, 1) < 0 {
+		task.wanted.Store(true)
+	}
+}
+
+// compareClaims orders two jobs as dispatch would, once each had given back that many workers.
+func compareClaims(a *Job, aGives int, b *Job, bGives int) int {
+	if a.pool == b.pool {
+		return compareJobs(a, b)
+	}
+	return comparePools(a.pool, a.pool.workers-aGives, b.pool, b.pool.workers-bGives)
+}
+
+// comparePools puts first the pool furthest below its minimum share, and then the one furthest below its weight.
+func comparePools(p *share, pWorkers int, q *share, qWorkers int) int {
+	pNeedy, qNeedy := pWorkers < p.MinShare, qWorkers < q.MinShare
 	switch {
 	case pNeedy && qNeedy:
-		return cmp.Or(cmp.Compare(p.running*q.MinShare, q.running*p.MinShare), cmp.Compare(p.virtual, q.virtual))
+		return cmp.Or(cmp.Compare(pWorkers*q.MinShare, qWorkers*p.MinShare), cmp.Compare(p.virtual, q.virtual))
 	case pNeedy:
 		return -1
 	case qNeedy:
@@ -134,18 +160,10 @@ func (p *share) compare(q *share) int {
 	return cmp.Compare(p.virtual, q.virtual)
 }
 
-func (p *share) compareTasks(a, b *Task) int {
-	if p.Mode == Fair && a.job.used != b.job.used {
-		return cmp.Compare(a.job.used, b.job.used)
+// compareJobs orders two jobs of one pool.
+func compareJobs(a, b *Job) int {
+	if a.pool.Mode == FIFO {
+		return cmp.Compare(a.number, b.number)
 	}
-	return cmp.Compare(a.job.number, b.job.number)
-}
-
-// withdraw takes t out of the queue, and reports whether it was there.
-func (p *share) withdraw(t *Task) bool {
-	i := slices.Index(p.waiting, t)
-	if i >= 0 {
-		p.waiting = slices.Delete(p.waiting, i, i+1)
-	}
-	return i >= 0
+	return cmp.Or(cmp.Compare(a.user.virtual, b.user.virtual), cmp.Compare(a.used, b.used), cmp.Compare(a.number, b.number))
 }

@@ -4,51 +4,36 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 // slice is how long a task runs before it offers its worker to others.
 const slice = 2 * time.Millisecond
 
-// Job is one statement's claim on the workers.
-type Job struct {
-	Memory *Budget
-
-	scheduler *Scheduler
-	pool      *share
-	number    uint64
-	used      time.Duration // guarded by the scheduler's lock
-}
-
-// NewJob starts a job in the named pool.
-func (s *Scheduler) NewJob(pool string, memory *Budget) *Job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.jobs++
-	return &Job{Memory: memory, scheduler: s, pool: s.find(pool), number: s.jobs}
-}
-
-// Used returns the time for which the job has held workers.
-func (j *Job) Used() time.Duration {
-	j.scheduler.mu.Lock()
-	defer j.scheduler.mu.Unlock()
-	return j.used
-}
-
 // Run waits for a worker and calls work on this goroutine. A panic in work is returned as a *PanicError.
 // Once ctx ends, the task's methods return its cause.
-func (j *Job) Run(ctx context.Context, work func(*Task) error) (err error) {
-	t := &Task{job: j, ctx: ctx, granted: make(chan struct{}, 1)}
+func (j *Job) Run(ctx context.Context, work func(*Task) error) error {
+	t := j.newTask(ctx)
+	defer t.release()
+	if err := t.acquire(); err != nil {
+		return err
+	}
+	return t.guard(work)
+}
+
+func (j *Job) newTask(ctx context.Context) *Task {
+	return &Task{job: j, ctx: ctx, granted: make(chan struct{}, 1)}
+}
+
+func (t *Task) guard(work func(*Task) error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = &PanicError{Message: fmt.Sprint(p), Stack: debug.Stack()}
 		}
-		t.release()
 	}()
-	if err := t.acquire(); err != nil {
-		return err
-	}
 	return work(t)
 }
 
@@ -66,7 +51,9 @@ type Task struct {
 	ctx     context.Context
 	granted chan struct{}
 	holding bool
-	since   time.Time
+	since   time.Duration
+	used    time.Duration // before since
+	wanted  atomic.Bool   // a more deserving task waits for its worker
 }
 
 // Context ends when the task should stop.
@@ -77,6 +64,14 @@ func (t *Task) Memory() *Budget { return t.job.Memory }
 
 // Workers returns the most tasks that can run at once.
 func (t *Task) Workers() int { return t.job.scheduler.workers }
+
+// Used returns the time for which the task has held a worker.
+func (t *Task) Used() time.Duration {
+	if !t.holding {
+		return t.used
+	}
+	return t.used + t.job.scheduler.now() - t.since
+}
 
 // acquire queues for a worker, giving up the one that t holds in the same step.
 func (t *Task) acquire() error {
@@ -89,6 +84,9 @@ func (t *Task) acquire() error {
 		s.retire(t)
 	}
 	s.enqueue(t)
+	if !t.holding && len(s.running) == s.workers {
+		s.preempt(t)
+	}
 	s.dispatch()
 	s.mu.Unlock()
 
@@ -99,7 +97,7 @@ func (t *Task) acquire() error {
 	case <-t.ctx.Done():
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if t.holding = !t.job.pool.withdraw(t); t.holding {
+		if t.holding = !s.withdraw(t); t.holding {
 			<-t.granted
 		}
 		return context.Cause(t.ctx)
@@ -118,9 +116,25 @@ func (t *Task) release() {
 	s.dispatch()
 }
 
+// handTo gives t's worker, and what is left of its slice, to another task of the job.
+func (t *Task) handTo(other *Task) {
+	if !t.holding {
+		return
+	}
+	s := t.job.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Each task counts only its own part of the slice.
+	spent := s.now() - t.since
+	t.used, other.used = t.used+spent, other.used-spent
+	t.holding, other.holding, other.since = false, true, t.since
+	other.wanted.Store(t.wanted.Load())
+	s.running[slices.Index(s.running, t)] = other
+}
+
 // Yield lets a more deserving task run if this one's slice is over. It is cheap enough to call for each batch.
 func (t *Task) Yield() error {
-	if t.job.scheduler.now().Sub(t.since) < slice {
+	if !t.wanted.Load() && t.job.scheduler.now()-t.since < slice {
 		return nil
 	}
 	return t.acquire()
@@ -136,20 +150,29 @@ func (t *Task) Block(wait func()) error {
 // Parallel runs work(task, i) for each i below n as tasks of the same job, and returns when all have.
 // The first error stops the others.
 func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
-	if n == 1 {
+	if n == 0 {
+		return nil
+	} else if n == 1 {
 		return work(t, 0)
 	}
 	ctx, stop := context.WithCancelCause(t.ctx)
 	defer stop(nil)
-	var tasks sync.WaitGroup
-	for i := range n {
-		tasks.Go(func() {
+	var others sync.WaitGroup
+	for i := 1; i < n; i++ {
+		others.Go(func() {
 			if err := t.job.Run(ctx, func(t *Task) error { return work(t, i) }); err != nil {
 				stop(err)
 			}
 		})
 	}
-	if err := t.Block(tasks.Wait); err != nil {
+	// The first part runs here, on the worker that is already held.
+	first := t.job.newTask(ctx)
+	t.handTo(first)
+	if err := first.guard(func(t *Task) error { return work(t, 0) }); err != nil {
+		stop(err)
+	}
+	first.handTo(t)
+	if err := t.Block(others.Wait); err != nil {
 		return err
 	}
 	return context.Cause(ctx)
