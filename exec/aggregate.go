@@ -10,11 +10,11 @@ import (
 	"skep/sql/sqlerr"
 )
 
-// aggregateCall is one aggregate function of an Aggregate.
-type aggregateCall struct {
+// sideCall is an aggregate function that takes other rows than the rest: it has a FILTER, or DISTINCT.
+type sideCall struct {
 	args   []*plan.Expr // with the keys of WITHIN GROUP
 	filter *plan.Expr   // or nil
-	pos    sqlerr.Pos
+	feed   int
 	seen   *grouping // for DISTINCT: its groups are the aggregation's keys and args
 }
 
@@ -27,11 +27,13 @@ func aggregateOf(e *plan.Expr) (args []*plan.Expr, impl function.Aggregate, err 
 }
 
 func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
-	memory := x.memory.Part()
+	memory := x.newMemory()
 	defer memory.Close()
 	keys, wanted := plan.ItemExprs(n.Keys), plan.SetOf(d.cols)
 	g, output, reads := x.newGrouping(memory, exprTypes(keys)), plan.ItemColumns(n.Keys), slices.Clone(keys)
-	var calls []aggregateCall
+	defer g.close()
+	main := slices.Clone(keys)
+	var sides []sideCall
 	for _, agg := range n.Aggs {
 		if !wanted[agg.Col.ID] {
 			continue
@@ -40,30 +42,39 @@ func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
 		if err != nil {
 			return err
 		}
-		call := aggregateCall{args: args, filter: agg.Expr.Agg.Filter, pos: agg.Expr.Pos}
+		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
 		if agg.Expr.Agg.Distinct {
 			call.seen = x.newGrouping(memory, exprTypes(slices.Concat(keys, args)))
+			defer call.seen.close()
 		}
-		calls, output, reads = append(calls, call), append(output, agg.Col), append(reads, agg.Expr)
-		g.makers, g.results = append(g.makers, impl), append(g.results, agg.Col.Type)
+		if call.filter == nil && call.seen == nil {
+			main = append(main, args...)
+		} else {
+			call.feed = g.addFeed()
+			sides = append(sides, call)
+		}
+		g.feeds[call.feed].add(len(g.makers), exprTypes(args))
+		output, reads = append(output, agg.Col), append(reads, agg.Expr)
+		g.makers, g.results, g.positions = append(g.makers, impl), append(g.results, agg.Col.Type), append(g.positions, agg.Expr.Pos)
 	}
 
 	input := plan.ReadBy(reads...)
-	front := x.sink(input, func(w *worker) (push, error) { return newAggregator(w, g, keys, calls, input) })
+	front := x.sink(input, func(w *worker) (push, error) { return newAggregator(w, g, main, sides, input) })
 	front.filters, front.serial = filtersThrough(d.filters, plan.Definitions(n.Keys)), plan.Ordered(n.Input)
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
-	for i, call := range calls {
+	for _, call := range sides {
 		if call.seen == nil {
 			continue
 		}
 		err := call.seen.emit(x.sink(nil, func(w *worker) (push, error) {
-			return func(b *vector.Batch) error { return g.of(w).update(i, b, len(keys)) }, nil
+			return func(b *vector.Batch) error { return g.add(w, call.feed, b) }, nil
 		}))
 		if err != nil {
-			return sqlerr.At(err, call.pos)
+			return err
 		}
+		call.seen.close()
 	}
 	if len(keys) == 0 { // the one group exists even without rows
 		p := g.of(x.workers[0])
@@ -75,50 +86,36 @@ func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
 	return g.emit(x.narrow(output, d))
 }
 
-// update adds to one state a batch of keys and arguments.
-func (p *partial) update(state int, b *vector.Batch, keys int) error {
-	groups := p.table.find(b.Cols[:keys], b.N)
-	if err := p.grow(); err != nil {
-		return err
-	}
-	return p.states[state].Update(groups, b.Cols[keys:])
-}
-
 // aggregator is one worker's side of an Aggregate.
 type aggregator struct {
 	worker   *worker
-	partial  *partial
-	keys     int
-	calls    []aggregateCall
-	program  *eval.Program // the keys, then the arguments of the calls without a filter
-	filtered []*filteredArgs
-	subset   []int32
-	cols     []*vector.Vector
+	grouping *grouping
+	program  *eval.Program // the main feed, then the arguments of the side calls without a filter
+	sides    []sideCall
+	filtered []*filteredArgs // by side call
+	batch    vector.Batch
 }
 
 // filteredArgs computes a call's arguments on the rows that pass its filter, as the others might raise.
 type filteredArgs struct {
-	filter  *eval.Predicate
-	rows    *vector.Batch
-	program *eval.Program // the arguments, after the keys if the call is DISTINCT
+	filter     *eval.Predicate
+	rows, keys *vector.Batch
+	program    *eval.Program
 }
 
-func newAggregator(w *worker, g *grouping, keys []*plan.Expr, calls []aggregateCall, input []plan.Column) (p push, err error) {
-	a := &aggregator{worker: w, partial: g.of(w), keys: len(keys), calls: calls, filtered: make([]*filteredArgs, len(calls))}
-	exprs := slices.Clone(keys)
-	for i, call := range calls {
+func newAggregator(w *worker, g *grouping, main []*plan.Expr, sides []sideCall, input []plan.Column) (p push, err error) {
+	a := &aggregator{worker: w, grouping: g, sides: sides, filtered: make([]*filteredArgs, len(sides))}
+	exprs := slices.Clone(main)
+	for i, call := range sides {
 		if call.filter == nil {
 			exprs = append(exprs, call.args...)
 			continue
 		}
-		f, args := &filteredArgs{rows: vector.NewBatch(plan.Types(input))}, call.args
-		if call.seen != nil {
-			args = slices.Concat(keys, args)
-		}
+		f := &filteredArgs{rows: vector.NewBatch(plan.Types(input)), keys: vector.NewBatch(g.keys)}
 		if f.filter, err = eval.CompilePredicate(call.filter, input); err != nil {
 			return nil, err
 		}
-		if f.program, err = eval.Compile(args, input); err != nil {
+		if f.program, err = eval.Compile(call.args, input); err != nil {
 			return nil, err
 		}
 		a.filtered[i] = f
@@ -132,47 +129,49 @@ func (a *aggregator) push(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	keys, rest := values.Cols[:a.keys], values.Cols[a.keys:]
-	groups := a.partial.table.find(keys, b.N)
-	if err := a.partial.grow(); err != nil {
+	g := a.grouping
+	width := len(g.feeds[mainFeed].columns)
+	keys, rest := values.Cols[:len(g.keys)], values.Cols[width:]
+	if err := g.add(a.worker, mainFeed, a.join(values.Cols[:width], nil, b.N)); err != nil {
 		return err
 	}
-	for i, call := range a.calls {
-		if call.filter != nil {
-			err = a.updateFiltered(i, b, groups)
-		} else if args := rest[:len(call.args)]; call.seen != nil {
-			a.cols = append(append(a.cols[:0], keys...), args...)
-			err, rest = a.see(call, a.cols, b.N), rest[len(args):]
-		} else {
-			err, rest = a.partial.states[i].Update(groups, args), rest[len(args):]
+	for i, call := range a.sides {
+		var rows *vector.Batch
+		if call.filter == nil {
+			rows, rest = a.join(keys, rest[:len(call.args)], b.N), rest[len(call.args):]
+		} else if rows, err = a.passing(a.filtered[i], b, keys); err != nil {
+			return err
+		}
+		switch {
+		case rows == nil:
+		case call.seen != nil:
+			err = call.seen.add(a.worker, mainFeed, rows)
+		default:
+			err = g.add(a.worker, call.feed, rows)
 		}
 		if err != nil {
-			return sqlerr.At(err, call.pos)
+			return err
 		}
 	}
 	return nil
 }
 
-func (a *aggregator) see(call aggregateCall, cols []*vector.Vector, n int) error {
-	p := call.seen.of(a.worker)
-	p.table.find(cols, n)
-	return p.grow()
+func (a *aggregator) join(keys, args []*vector.Vector, n int) *vector.Batch {
+	a.batch = vector.Batch{Cols: append(append(a.batch.Cols[:0], keys...), args...), N: n}
+	return &a.batch
 }
 
-func (a *aggregator) updateFiltered(i int, b *vector.Batch, groups []int32) error {
-	f := a.filtered[i]
+// passing returns the keys and arguments of the rows that pass a filter, or nil if none does.
+func (a *aggregator) passing(f *filteredArgs, b *vector.Batch, keys []*vector.Vector) (*vector.Batch, error) {
 	rows, err := f.filter.Select(b)
 	if err != nil || len(rows) == 0 {
-		return err
+		return nil, err
 	}
 	f.rows.Take(b, rows)
 	args, err := f.program.Run(f.rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if a.calls[i].seen != nil {
-		return a.see(a.calls[i], args.Cols, len(rows))
-	}
-	a.subset = vector.Compose(a.subset, groups, rows)
-	return a.partial.states[i].Update(a.subset, args.Cols)
+	f.keys.Take(&vector.Batch{Cols: keys}, rows)
+	return a.join(f.keys.Cols, args.Cols, len(rows)), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"skep/exec/vector"
 	"skep/pool"
@@ -13,12 +14,28 @@ import (
 )
 
 // collector copies what workers push, and then joins it into one batch, in the order of the morsels.
+// If that would not fit, it hands all rows to its overflow instead, a buffer at a time.
 type collector struct {
 	x        *executor
+	memory   *pool.Budget
 	types    []*types.Type
+	rowBytes int64 // what the operator will need for each row, beside its columns
 	whole    *pool.Account
-	chunks   [][]chunk // by worker
-	accounts []*pool.Account
+	hoards   []hoard // by worker
+
+	overflow  overflow // or nil
+	mostBytes int64    // in a buffer
+	spilling  atomic.Bool
+}
+
+// overflow writes rows to disk. Several workers call it at once.
+type overflow func(t *pool.Task, rows *vector.Batch) error
+
+// hoard is what one worker holds.
+type hoard struct {
+	account *pool.Account
+	chunks  []chunk
+	buffer  *vector.Batch
 }
 
 type chunk struct {
@@ -28,17 +45,65 @@ type chunk struct {
 
 // newCollector charges memory in the name of consumer, for as long as memory is open.
 func (x *executor) newCollector(memory *pool.Budget, consumer string, columns []*types.Type) *collector {
-	c := &collector{x: x, types: columns, whole: memory.Account(consumer), chunks: make([][]chunk, len(x.workers))}
-	for range x.workers {
-		c.accounts = append(c.accounts, memory.Account(consumer))
+	c := &collector{x: x, memory: memory, types: columns, whole: memory.Elastic(consumer), hoards: make([]hoard, len(x.workers))}
+	for i := range c.hoards {
+		c.hoards[i].account = memory.Elastic(consumer)
+	}
+	return c
+}
+
+// overflowTo lets the collector spill, in buffers of at most that size.
+func (c *collector) overflowTo(write overflow, mostBytes int64) *collector {
+	if c.x.Disk != nil {
+		c.overflow, c.mostBytes = write, mostBytes
 	}
 	return c
 }
 
 func (c *collector) add(w *worker, b *vector.Batch) error {
+	h := &c.hoards[w.index]
+	if c.spilling.Load() {
+		if err := c.drain(w.task, h); err != nil {
+			return err
+		}
+		return c.spill(w.task, h, b)
+	}
 	rows := b.Clone()
-	c.chunks[w.index] = append(c.chunks[w.index], chunk{w.pipeline, w.morsel, rows})
-	return c.accounts[w.index].Add(rows.Bytes())
+	h.chunks = append(h.chunks, chunk{w.pipeline, w.morsel, rows})
+	err := h.account.Add(rows.Bytes() + c.rowBytes*int64(b.N))
+	if c.overflow == nil || err == nil && !c.x.crowded(c.memory) {
+		return err
+	}
+	c.spilling.Store(true)
+	return c.drain(w.task, h)
+}
+
+// drain spills the rows that were kept in the hope that all would fit.
+func (c *collector) drain(t *pool.Task, h *hoard) error {
+	for i, ch := range h.chunks {
+		h.chunks[i].rows = nil
+		if err := c.spill(t, h, ch.rows); err != nil {
+			return err
+		}
+	}
+	h.chunks = nil
+	return nil
+}
+
+func (c *collector) spill(t *pool.Task, h *hoard, b *vector.Batch) error {
+	if h.buffer == nil {
+		h.buffer = vector.NewBatch(c.types)
+	}
+	h.buffer.AppendRange(b, 0, b.N)
+	extra, most := c.rowBytes*int64(h.buffer.N), min(c.mostBytes, c.x.workerRoom(c.memory))
+	if err := h.account.Set(h.buffer.Bytes() + extra); err != nil || h.buffer.Filled()+extra+int64(h.buffer.N) < most {
+		return err
+	}
+	err := c.overflow(t, h.buffer)
+	if h.buffer.Reset(); h.buffer.Bytes() > 3*most { // other queries have come since it grew
+		h.buffer = nil
+	}
+	return err
 }
 
 func (c *collector) sink(cols []plan.Column) *demand {
@@ -47,9 +112,27 @@ func (c *collector) sink(cols []plan.Column) *demand {
 	})
 }
 
+// flush spills all that one worker still holds.
+func (c *collector) flush(t *pool.Task, worker int) (err error) {
+	h := &c.hoards[worker]
+	if err = c.drain(t, h); err == nil && h.buffer != nil && h.buffer.N > 0 {
+		err = c.overflow(t, h.buffer)
+	}
+	h.buffer = nil
+	h.account.Release()
+	return err
+}
+
+// finish returns all rows, or nil if they have gone to the overflow.
 func (c *collector) finish() (*vector.Batch, error) {
-	chunks := slices.Concat(c.chunks...)
-	c.chunks = nil
+	if c.spilling.Load() {
+		return nil, c.x.each(len(c.hoards), math.MaxInt, c.flush)
+	}
+	var chunks []chunk
+	for i := range c.hoards {
+		chunks, c.hoards[i].chunks = append(chunks, c.hoards[i].chunks...), nil
+		c.hoards[i].account.Release()
+	}
 	slices.SortStableFunc(chunks, func(a, b chunk) int {
 		return cmp.Or(cmp.Compare(a.pipeline, b.pipeline), cmp.Compare(a.morsel, b.morsel))
 	})
@@ -61,7 +144,7 @@ func (c *collector) finish() (*vector.Batch, error) {
 	if all.N >= math.MaxInt32 {
 		return nil, sqlerr.Unsupported("holding more than %d rows in one join, sort or window", math.MaxInt32)
 	}
-	if err := c.whole.Set(bytes); err != nil {
+	if err := c.whole.Set(2 * bytes); err != nil {
 		return nil, err
 	}
 	err := c.x.each(len(c.types), all.N, func(_ *pool.Task, i int) error {
@@ -75,18 +158,14 @@ func (c *collector) finish() (*vector.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, account := range c.accounts {
-		account.Release()
-	}
 	return all, c.whole.Set(all.Bytes())
 }
 
-// collect runs n and returns the values of exprs for all of its rows.
-func (x *executor) collect(memory *pool.Budget, consumer string, n plan.Node, exprs []*plan.Expr, filters []keyFilter) (*vector.Batch, error) {
-	c := x.newCollector(memory, consumer, exprTypes(exprs))
-	d := x.compute(exprs, c.sink(nil))
+// gather runs n and finishes with the values of exprs for all of its rows.
+func (c *collector) gather(n plan.Node, exprs []*plan.Expr, filters []keyFilter) (*vector.Batch, error) {
+	d := c.x.compute(exprs, c.sink(nil))
 	d.filters = filters
-	if err := x.run(n, d); err != nil {
+	if err := c.x.run(n, d); err != nil {
 		return nil, err
 	}
 	return c.finish()
@@ -98,16 +177,4 @@ func exprTypes(exprs []*plan.Expr) []*types.Type {
 		list[i] = e.Type
 	}
 	return list
-}
-
-// replay pushes collected rows, whose columns are cols, into d.
-func (x *executor) replay(rows *vector.Batch, cols []plan.Column, d *demand) error {
-	wanted := &vector.Batch{N: rows.N}
-	for _, at := range positionsIn(cols, d.cols) {
-		wanted.Cols = append(wanted.Cols, rows.Cols[at])
-	}
-	return x.driveRows(int64(rows.N), d, func() func(lo, hi int64) (*vector.Batch, error) {
-		var view vector.BatchView
-		return func(lo, hi int64) (*vector.Batch, error) { return view.Of(wanted, int(lo), int(hi)), nil }
-	})
 }

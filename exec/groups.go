@@ -4,22 +4,35 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"skep/exec/function"
 	"skep/exec/vector"
 	"skep/pool"
+	"skep/sql/sqlerr"
 	"skep/sql/types"
 )
 
 // grouping is an aggregation in progress. Each worker fills a partial of its own, and they are merged at the end.
 type grouping struct {
-	x        *executor
-	memory   *pool.Budget
-	keys     []*types.Type
-	results  []*types.Type
-	makers   []function.Aggregate
-	partials []*partial // by worker
+	x         *executor
+	owner     *operator
+	memory    *pool.Budget // of the partials
+	buffers   *pool.Budget // of the merge and the backlog
+	keys      []*types.Type
+	feeds     []feed
+	makers    []function.Aggregate
+	results   []*types.Type // by maker
+	positions []sqlerr.Pos  // by maker
+	partials  []*partial    // by worker
+
+	filling sync.Once
+	backlog atomic.Pointer[backlog] // nil until memory is full
 }
+
+// mainFeed is the one that takes every row.
+const mainFeed = 0
 
 type partial struct {
 	table   *groupTable
@@ -28,13 +41,52 @@ type partial struct {
 }
 
 func (x *executor) newGrouping(memory *pool.Budget, keys []*types.Type) *grouping {
-	return &grouping{x: x, memory: memory, keys: keys, partials: make([]*partial, len(x.workers))}
+	g := &grouping{x: x, owner: x.current, memory: memory.Part(), buffers: memory.Part(), keys: keys, partials: make([]*partial, len(x.workers))}
+	g.addFeed()
+	return g
 }
 
-func (g *grouping) newPartial() *partial {
-	p := &partial{table: newGroupTable(g.x.Options, g.keys), account: g.memory.Account("aggregation")}
+func (g *grouping) close() {
+	clear(g.partials)
+	g.backlog.Swap(nil).close()
+	g.memory.Close()
+	g.buffers.Close()
+}
+
+func (g *grouping) newPartial(memory *pool.Budget) *partial {
+	p := &partial{table: newGroupTable(g.x.Options, g.keys), account: memory.Elastic("aggregation")}
 	g.restart(p)
 	return p
+}
+
+// add takes a batch of a feed.
+func (g *grouping) add(w *worker, feed int, b *vector.Batch) error {
+	if backlog := g.backlog.Load(); backlog != nil {
+		return backlog.collectors[feed].add(w, b)
+	}
+	p := g.of(w)
+	if err := g.update(p, feed, b); err != nil {
+		return err
+	}
+	if p.table.len() > 1 && g.x.crowded(g.memory) {
+		g.filling.Do(func() { g.backlog.Store(g.newBacklog(0)) })
+	}
+	return nil
+}
+
+func (g *grouping) update(p *partial, feed int, b *vector.Batch) error {
+	groups, args := p.table.find(b.Cols[:len(g.keys)], b.N), b.Cols[len(g.keys):]
+	if err := p.grow(); err != nil {
+		return err
+	}
+	f := &g.feeds[feed]
+	for i, state := range f.states {
+		if err := p.states[state].Update(groups, args[:f.arities[i]]); err != nil {
+			return sqlerr.At(err, g.positions[state])
+		}
+		args = args[f.arities[i]:]
+	}
+	return nil
 }
 
 func (g *grouping) restart(p *partial) {
@@ -47,7 +99,7 @@ func (g *grouping) restart(p *partial) {
 
 func (g *grouping) of(w *worker) *partial {
 	if g.partials[w.index] == nil {
-		g.partials[w.index] = g.newPartial()
+		g.partials[w.index] = g.newPartial(g.memory)
 	}
 	return g.partials[w.index]
 }
@@ -60,6 +112,15 @@ func (p *partial) grow() error {
 		size += state.Bytes()
 	}
 	return p.account.Set(size)
+}
+
+// filled is about what p would hold if it had not been used for more groups before.
+func (p *partial) filled() int64 {
+	size := p.table.keys.Filled() + 32*int64(p.table.len())
+	for _, state := range p.states {
+		size += state.Bytes()
+	}
+	return size
 }
 
 // absorb merges the given groups of other into p.
@@ -98,7 +159,7 @@ func (g *grouping) emit(d *demand) error {
 	for _, p := range partials {
 		total += p.table.len()
 	}
-	if len(partials) > 1 && total > partitionBatches*g.x.BatchRows {
+	if g.backlog.Load() != nil || len(partials) > 1 && total > partitionBatches*g.x.BatchRows {
 		return g.emitPartitioned(partials, total, d)
 	}
 	if len(partials) == 0 {
@@ -110,26 +171,30 @@ func (g *grouping) emit(d *demand) error {
 		}
 	}
 	return g.x.driveRows(int64(partials[0].table.len()), d, func() func(lo, hi int64) (*vector.Batch, error) {
-		out := g.newOutput()
+		out := g.newOutput(nil)
 		return func(lo, hi int64) (*vector.Batch, error) { return out.of(partials[0], int(lo), int(hi)) }
 	})
 }
 
 // emitPartitioned divides the groups by hash. Each partition is a morsel that one worker merges and pushes on.
 func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) error {
-	width := min(bits.Len(uint(total/(partitionBatches*g.x.BatchRows))), 12)
+	width, backlog := min(bits.Len(uint(total/(partitionBatches*g.x.BatchRows))), 12), g.backlog.Load()
+	if backlog != nil {
+		width, total = partitionBits, math.MaxInt
+		if err := g.x.each(len(g.partials), total, backlog.flush); err != nil {
+			return err
+		}
+	}
 	members := make([][][]int32, len(partials))
 	err := g.x.each(len(partials), total, func(_ *pool.Task, i int) error {
-		hashes := partials[i].table.hashes
-		partials[i].table.slots = nil
-		members[i] = bucketRows(len(hashes), 1<<width, func(group int) int { return int(hashes[group] >> (64 - width)) })
+		members[i] = partials[i].members(width, 0)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	return g.x.drive(source{morsels: 1 << width, rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
-		merged, out := g.newPartial(), g.newOutput()
+		merged, out := g.newPartial(g.buffers), g.newOutput(next)
 		return func(partition int) error {
 			g.restart(merged)
 			for i, p := range partials {
@@ -137,18 +202,19 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) er
 					return err
 				}
 			}
-			for lo := 0; lo < merged.table.len(); lo += g.x.BatchRows {
-				b, err := out.of(merged, lo, min(lo+g.x.BatchRows, merged.table.len()))
-				if err == nil {
-					err = next(b)
-				}
-				if err != nil {
-					return err
-				}
+			if backlog != nil {
+				return g.resume(w, merged, backlog, partition, out)
 			}
-			return nil
+			return out.pushAll(merged)
 		}, nil
 	}}, d)
+}
+
+// members returns p's groups by partition. p can find no groups afterwards, until it is reset.
+func (p *partial) members(width, level int) [][]int32 {
+	hashes := p.table.hashes
+	p.table.slots = make([]uint64, minSlots)
+	return bucketRows(len(hashes), 1<<width, func(group int) int { return partitionOf(hashes[group], width, level) })
 }
 
 // bucketRows returns the rows below n that fall in each bucket, ascending.
@@ -173,9 +239,25 @@ type groupOutput struct {
 	keys    vector.BatchView
 	results *vector.Batch
 	out     vector.Batch
+	next    push
 }
 
-func (g *grouping) newOutput() *groupOutput { return &groupOutput{results: vector.NewBatch(g.results)} }
+func (g *grouping) newOutput(next push) *groupOutput {
+	return &groupOutput{results: vector.NewBatch(g.results), next: next}
+}
+
+func (o *groupOutput) pushAll(p *partial) error {
+	for lo, size := 0, p.table.BatchRows; lo < p.table.len(); lo += size {
+		b, err := o.of(p, lo, min(lo+size, p.table.len()))
+		if err == nil {
+			err = o.next(b)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (o *groupOutput) of(p *partial, lo, hi int) (*vector.Batch, error) {
 	o.results.Reset()

@@ -1,9 +1,6 @@
 package exec
 
 import (
-	"slices"
-
-	"skep/exec/eval"
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/plan"
@@ -17,10 +14,18 @@ type hashJoin struct {
 	buildKeys, probeKeys []*plan.Expr
 	nullSafe             []bool
 	residual             *plan.Expr
+	member               *membership // of an IN
 
 	outCols, buildCols, probeCols []plan.Column
 
-	build   *vector.Batch // buildCols, then any keys that are not among them
+	stored []*plan.Expr // buildCols, then any keys that are not among them
+	keysAt []int
+
+	// A build side that does not fit is joined in pieces. All but the last are provisional: they give no row for lack of a match.
+	carry       *carry
+	provisional bool
+
+	build   *vector.Batch // of stored
 	keys    []*vector.Vector
 	sets    []*keySet // by key; nil where the key is not integer-like, or NULL matches
 	table   *joinTable
@@ -46,6 +51,11 @@ func newHashJoin(n *plan.Join, opts Options, outCols []plan.Column) *hashJoin {
 	used := plan.ReadBy(append(plan.Refs(outCols), plan.And(j.residual, n.Member))...)
 	j.buildCols = plan.SetOf(j.input(j.buildSide).Output()).Keep(used)
 	j.probeCols = plan.SetOf(j.input(j.probeSide).Output()).Keep(used)
+	if n.Member != nil {
+		j.member = j.addMembership()
+	}
+	j.probeCols = plan.WithReads(j.probeCols, j.probeKeys...)
+	j.stored, j.keysAt = storedExprs(j.buildCols, j.buildKeys)
 	return j
 }
 
@@ -67,51 +77,54 @@ func (j *hashJoin) input(side plan.Side) plan.Node {
 }
 
 func (x *executor) join(n *plan.Join, d *demand) error {
-	memory := x.memory.Part()
+	memory := x.newMemory()
 	defer memory.Close()
 	j := newHashJoin(n, x.Options, d.cols)
-	var membership *membership
-	if n.Member != nil {
-		membership = j.addMembership()
+	spread := j.keysAt
+	if j.member != nil { // a NULL member bears on all rows that meet the condition
+		spread = spread[:j.member.condKeys]
 	}
-	if err := x.buildJoin(j, memory, d.filters); err != nil {
+	disk := x.newPartitions(exprTypes(j.stored), spread, 0)
+	defer disk.file.close()
+	c := x.newCollector(memory, "hash join", exprTypes(j.stored)).overflowTo(disk.write, partitionBuffer)
+	c.rowBytes = joinRowBytes
+	build, err := c.gather(j.input(j.buildSide), j.stored, j.inherited(d.filters, j.buildSide))
+	if err != nil {
 		return err
+	} else if build == nil {
+		return x.joinOnDisk(j, memory, disk, d)
 	}
-	if j.build.N == 0 && !n.Kind.Preserves(j.probeSide) {
+	return x.joinWith(j, memory, build, d, func(front *demand) error {
+		front.filters = j.probeFilters(d.filters)
+		return x.run(j.input(j.probeSide), front)
+	})
+}
+
+// joinWith joins build with the rows that probe pushes into the demand that it is given.
+func (x *executor) joinWith(j *hashJoin, memory *pool.Budget, build *vector.Batch, d *demand, probe func(*demand) error) (err error) {
+	if j.build = build; build.N == 0 && !j.node.Kind.Preserves(j.probeSide) {
 		return nil
 	}
-	if membership != nil {
-		if err := membership.index(x, memory.Account("hash join")); err != nil {
+	account := memory.Elastic("hash join")
+	if err := x.index(j, account); err != nil {
+		return err
+	}
+	if j.member != nil {
+		if j.member, err = j.member.index(x, j, account); err != nil {
 			return err
 		}
 	}
-
-	j.probeCols = plan.WithReads(j.probeCols, j.probeKeys...)
-	front := x.before(d, j.probeCols, func(w *worker, next push) (push, error) { return j.newProber(w, membership, next) })
-	front.filters = j.probeFilters(d.filters)
-	if err := x.run(j.input(j.probeSide), front); err != nil || j.matched == nil {
+	if err := probe(x.before(d, j.probeCols, j.newProber)); err != nil || j.matched == nil {
 		return err
 	}
 	return x.emitBuildRows(j, d)
 }
 
-func (x *executor) buildJoin(j *hashJoin, memory *pool.Budget, filters []keyFilter) (err error) {
-	var stored plan.ExprSet
-	for _, col := range j.buildCols {
-		stored.Add(col.Ref())
-	}
-	for _, key := range j.buildKeys {
-		stored.Add(key)
-	}
-	if j.build, err = x.collect(memory, "hash join", j.input(j.buildSide), stored.List, j.inherited(filters, j.buildSide)); err != nil {
-		return err
-	}
-
-	account := memory.Account("hash join")
+func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 	var unmatchable vector.Bitmap
 	j.sets = make([]*keySet, len(j.buildKeys))
 	for k, e := range j.buildKeys {
-		key := j.build.Cols[stored.Find(e)]
+		key := j.build.Cols[j.keysAt[k]]
 		j.keys = append(j.keys, key)
 		if !j.nullSafe[k] {
 			unmatchable.Union(key.Nulls)
@@ -187,108 +200,4 @@ func (x *executor) emitBuildRows(j *hashJoin, d *demand) error {
 			return out.combine(nil, pairs{build: rows}, false), nil
 		}
 	})
-}
-
-// prober is one worker's side of a join.
-type prober struct {
-	*hashJoin
-	worker  *worker
-	next    push
-	program *eval.Program // the keys
-	matcher *matcher
-	out     *combiner
-	found   []bool // by probe row
-	rows    []int32
-}
-
-func (j *hashJoin) newProber(w *worker, membership *membership, next push) (push, error) {
-	p := &prober{hashJoin: j, worker: w, next: next, out: newCombiner(j.outCols, j.probeCols, j.buildCols, j.build)}
-	var err error
-	if p.program, err = eval.Compile(j.probeKeys, j.probeCols); err != nil {
-		return nil, err
-	}
-	if p.matcher, err = j.newMatcher(w, j.table, j.residual); err != nil {
-		return nil, err
-	}
-	step := p.emitPairs
-	switch kind := j.node.Kind; {
-	case kind == plan.MarkJoin:
-		if step, err = p.newMarker(membership); err != nil {
-			return nil, err
-		}
-	case (kind == plan.SemiJoin || kind == plan.AntiJoin) && j.buildSide == plan.LeftSide:
-		step = p.markBuildRows
-	case kind == plan.SemiJoin || kind == plan.AntiJoin:
-		step = p.emitByExistence
-	}
-	return func(b *vector.Batch) error {
-		keys, err := p.program.Run(b)
-		if err != nil {
-			return err
-		}
-		p.found = vector.Sized(p.found, b.N)
-		clear(p.found)
-		p.matcher.start(b, keys.Cols)
-		return step(b)
-	}, nil
-}
-
-func (p *prober) emitPairs(b *vector.Batch) error {
-	padded := p.node.Kind.Preserves(p.probeSide)
-	err := p.matcher.all(func(matches pairs) error {
-		if padded {
-			for _, row := range matches.probe {
-				if p.found[row] && p.node.Kind == plan.SingleJoin {
-					return errTooManyRows()
-				}
-				p.found[row] = true
-			}
-		}
-		if p.matched != nil {
-			p.noteMatched(matches.build)
-		}
-		return p.next(p.out.combine(b, matches, p.table.unique))
-	})
-	if err != nil || !padded {
-		return err
-	}
-	return p.emitProbeRows(b, false)
-}
-
-func (p *prober) noteMatched(rows []int32) {
-	matched := &p.matched[p.worker.index]
-	for _, row := range rows {
-		matched.Add(int(row))
-	}
-}
-
-func (p *prober) emitProbeRows(b *vector.Batch, found bool) error {
-	if p.rows = vector.Where(p.rows, p.found, found); len(p.rows) == 0 {
-		return nil
-	}
-	return p.next(p.out.combine(b, pairs{probe: p.rows}, true))
-}
-
-func (p *prober) emitByExistence(b *vector.Batch) error {
-	if err := p.matcher.any(p.found); err != nil {
-		return err
-	}
-	return p.emitProbeRows(b, p.node.Kind == plan.SemiJoin)
-}
-
-func (p *prober) markBuildRows(*vector.Batch) error {
-	if p.table.dense != nil && p.matcher.residual == nil {
-		// A chain is matched whole, so one whose head is marked need not be walked again.
-		matched := p.matched[p.worker.index]
-		p.matcher.cursors.keep(func(_, at int32) bool { return !matched.Has(int(at)) })
-	}
-	return p.matcher.all(func(matches pairs) error {
-		p.noteMatched(matches.build)
-		return nil
-	})
-}
-
-// markPosition returns where the mark is among the columns to give, or -1.
-func (j *hashJoin) markPosition() int {
-	return slices.IndexFunc(j.outCols, func(c plan.Column) bool { return c.ID == j.node.Mark.ID })
 }

@@ -24,9 +24,12 @@ type joinTable struct {
 	hashes []uint64
 }
 
+// joinRowBytes is the most that a table takes for each row.
+const joinRowBytes = 28
+
 // newJoinTable indexes the rows, of n, that are not left out. dense is the set of the only key, or nil.
 func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n int, leftOut vector.Bitmap, dense *keySet) (*joinTable, error) {
-	if err := account.Add(int64(n) * 28); err != nil {
+	if err := account.Add(int64(n) * joinRowBytes); err != nil {
 		return nil, err
 	}
 	t := &joinTable{keys: keys, next: make([]int32, n)}

@@ -47,7 +47,7 @@ func (x *executor) limit(n *plan.Limit, d *demand) error {
 }
 
 // maxTopN is the most rows that are kept by discarding others; more are sorted in full.
-const maxTopN = 1 << 20
+const maxTopN = 1 << 14
 
 // topOf returns the sort beneath n, if only its first rows need be kept.
 func topOf(n *plan.Limit) (*plan.Sort, bool) {

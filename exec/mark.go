@@ -10,7 +10,6 @@ import (
 // membership finds out when an IN that is not true is NULL rather than false: when some pair meets
 // the join's condition and makes the IN's equalities NULL. One of the pair then has a NULL member key.
 type membership struct {
-	join     *hashJoin
 	condKeys int        // the join's first keys; the rest are the members'
 	unknown  *plan.Expr // what such a pair meets beyond those keys
 	opaque   bool       // some equality is no key, so any pair may be NULL
@@ -23,7 +22,7 @@ func (j *hashJoin) addMembership() *membership {
 	n := j.node
 	keys, rest := plan.SplitKeys(n.Member, plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output()))
 	m := &membership{
-		join: j, condKeys: len(j.buildKeys), opaque: len(rest) > 0,
+		condKeys: len(j.buildKeys), opaque: len(rest) > 0,
 		unknown: plan.And(j.residual, plan.Predicate(plan.OpIsNull, n.Member)),
 	}
 	j.addKeys(keys)
@@ -31,8 +30,9 @@ func (j *hashJoin) addMembership() *membership {
 	return m
 }
 
-func (m *membership) index(x *executor, account *pool.Account) (err error) {
-	j := m.join
+// index returns a copy of m with the tables of j's build rows.
+func (m *membership) index(x *executor, j *hashJoin, account *pool.Account) (_ *membership, err error) {
+	m = new(*m)
 	var unmatchable vector.Bitmap
 	for k, key := range j.keys[:m.condKeys] {
 		if !j.nullSafe[k] {
@@ -40,7 +40,7 @@ func (m *membership) index(x *executor, account *pool.Account) (err error) {
 		}
 	}
 	if m.all, err = x.newJoinTable(account, j.keys[:m.condKeys], j.build.N, unmatchable, nil); err != nil {
-		return err
+		return nil, err
 	}
 	nulls := m.nullMembers(nil, j.keys)
 	for row := range j.build.N {
@@ -49,7 +49,7 @@ func (m *membership) index(x *executor, account *pool.Account) (err error) {
 		}
 	}
 	m.withNull, err = x.newJoinTable(account, j.keys[:m.condKeys], j.build.N, unmatchable, nil)
-	return err
+	return m, err
 }
 
 func (m *membership) nullMembers(buf vector.Bitmap, keys []*vector.Vector) vector.Bitmap {
@@ -62,11 +62,11 @@ func (m *membership) nullMembers(buf vector.Bitmap, keys []*vector.Vector) vecto
 
 // newUnknowns returns a function that makes mark NULL where it is unknown, given the rows for which it is true.
 func (m *membership) newUnknowns(p *prober) (func(b *vector.Batch, mark *vector.Vector) error, error) {
-	all, err := m.join.newMatcher(p.worker, m.all, m.unknown)
+	all, err := p.newMatcher(p.worker, m.all, m.unknown)
 	if err != nil {
 		return nil, err
 	}
-	withNull, err := m.join.newMatcher(p.worker, m.withNull, m.unknown)
+	withNull, err := p.newMatcher(p.worker, m.withNull, m.unknown)
 	var nulls vector.Bitmap
 	var unknown []bool
 	return func(b *vector.Batch, mark *vector.Vector) error {
@@ -105,6 +105,12 @@ func (p *prober) newMarker(m *membership) (step push, err error) {
 		copy(vector.Resize[bool](mark, b.N), p.found)
 		if err := markUnknown(b, mark); err != nil {
 			return err
+		}
+		if p.carry != nil {
+			p.carry.batches[p.worker.morsel].settle(mark, p.found)
+		}
+		if p.provisional {
+			return nil
 		}
 		out := p.out.combine(b, pairs{probe: vector.Identity(b.N)}, true)
 		if at >= 0 {

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"sync/atomic"
+	"time"
 
 	"skep/exec/vector"
 	"skep/pool"
@@ -52,7 +53,11 @@ func (d *demand) instance(w *worker) (push, error) {
 
 // narrow returns d behind an operator that picks d's columns out of cols.
 func (x *executor) narrow(cols []plan.Column, d *demand) *demand {
-	at := positionsIn(cols, d.cols)
+	return x.pick(cols, positionsIn(cols, d.cols), d)
+}
+
+// pick is narrow with the positions given.
+func (x *executor) pick(cols []plan.Column, at []int, d *demand) *demand {
 	return x.before(d, cols, func(_ *worker, next push) (push, error) {
 		out := &vector.Batch{Cols: make([]*vector.Vector, len(at))}
 		return func(b *vector.Batch) error {
@@ -85,6 +90,9 @@ type worker struct {
 	morsel   int
 	turns    *turns
 	held     []func() error // each passes on rows that waited for this morsel's turn
+
+	serving *operator     // whose time is running
+	since   time.Duration // on the task's clock
 }
 
 // source is rows cut into morsels.
@@ -102,18 +110,29 @@ const (
 	serialBatches = 8
 )
 
+// workerBytes is the room that a query needs for each worker, whose scan has buffers of its own.
+const workerBytes = 8 << 20
+
+// width returns how many workers a pipeline may use. When memory is short, there are other queries to use the rest.
+func (x *executor) width() int {
+	return int(min(int64(len(x.workers)), max(1, x.memory.Room()/workerBytes)))
+}
+
 // drive runs one pipeline: workers take src's morsels in ascending order and push them into d.
 func (x *executor) drive(src source, d *demand) error {
-	tasks := min(len(x.workers), src.morsels)
+	tasks := min(x.width(), src.morsels)
 	if d.serial || src.rows < int64(serialBatches*x.BatchRows) {
 		tasks = min(tasks, 1)
 	}
 	x.pipelines++
+	x.current.splits.Add(int64(src.morsels))
 	var taken atomic.Int64
 	order := &turns{}
 	return x.task.Parallel(tasks, func(t *pool.Task, i int) error {
 		w := x.workers[i]
 		w.task, w.pipeline, w.turns, w.held = t, x.pipelines, order, nil
+		w.turnTo(x.current)
+		defer w.turnTo(nil)
 		next, err := d.instance(w)
 		if err != nil {
 			return err
@@ -131,6 +150,7 @@ func (x *executor) drive(src source, d *demand) error {
 			if err = runMorsel(w.morsel); err == nil {
 				err = w.endMorsel()
 			}
+			x.current.finished.Add(1)
 		}
 		return err
 	})
@@ -163,12 +183,13 @@ func ceilDiv[T int | int64](n, by T) T { return n/by + min(n%by, 1) }
 
 // each runs work for every i below n, on as many workers as rows of input justify.
 func (x *executor) each(n, rows int, work func(t *pool.Task, i int) error) error {
-	tasks := min(len(x.workers), n)
+	tasks := min(x.width(), n)
 	if rows < serialBatches*x.BatchRows {
 		tasks = min(tasks, 1)
 	}
 	var taken atomic.Int64
-	return x.task.Parallel(tasks, func(t *pool.Task, _ int) error {
+	return x.task.Parallel(tasks, func(t *pool.Task, slot int) error {
+		defer func(start time.Duration) { x.current.tallies[slot].nanos.Add(int64(t.Used() - start)) }(t.Used())
 		for i := int(taken.Add(1) - 1); i < n; i = int(taken.Add(1) - 1) {
 			if err := work(t, i); err != nil {
 				return err

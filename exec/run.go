@@ -8,6 +8,7 @@ package exec
 import (
 	"cmp"
 
+	"skep/exec/spill"
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/plan"
@@ -15,10 +16,15 @@ import (
 	"skep/sql/types"
 )
 
-// Options vary how a query runs, never what it gives. The zero value is normal; the rest is for tests.
+// Options vary how a query runs, never what it gives.
 type Options struct {
+	Disk    *spill.Disk // if nil, a query that does not fit in memory fails
+	Profile *Profile    // or nil
+
+	// For tests.
 	BatchRows     int
 	CollideHashes bool
+	AlwaysSpill   bool
 }
 
 // Consumer takes a query's rows. The batch is lent for the call.
@@ -26,7 +32,7 @@ type Consumer func(t *pool.Task, b *vector.Batch) error
 
 // Run executes a plan and gives its batches to emit in order, one call at a time.
 func Run(t *pool.Task, root plan.Node, opts Options, emit Consumer) error {
-	x := newExecutor(t, opts)
+	x := newExecutor(t, root, opts)
 	defer x.close()
 	return x.run(root, x.inOrder(x.sink(root.Output(), func(w *worker) (push, error) {
 		return func(b *vector.Batch) error { return emit(w.task, b) }, nil
@@ -38,7 +44,7 @@ func RunParallel(t *pool.Task, root plan.Node, opts Options, newConsumer func() 
 	if plan.Ordered(root) {
 		return Run(t, root, opts, newConsumer())
 	}
-	x := newExecutor(t, opts)
+	x := newExecutor(t, root, opts)
 	defer x.close()
 	consumers := make([]Consumer, len(x.workers))
 	for i := range consumers {
@@ -56,19 +62,22 @@ type executor struct {
 	memory    *pool.Budget
 	workers   []*worker
 	pipelines int
+	current   *operator // of the node that is being run
 
 	subqueries map[plan.Node]types.Value
-	shared     map[*plan.Shared]*vector.Batch
-	levels     map[*plan.Recursion]*vector.Batch
+	shared     map[*plan.Shared]*stored
+	levels     map[*plan.Recursion]*stored
 }
 
-func newExecutor(t *pool.Task, opts Options) *executor {
+func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 	opts.BatchRows = cmp.Or(opts.BatchRows, vector.Size)
+	opts.Profile = cmp.Or(opts.Profile, &Profile{})
+	opts.Profile.begin(root)
 	x := &executor{
 		Options: opts, task: t, memory: t.Memory().Part(),
 		subqueries: map[plan.Node]types.Value{},
-		shared:     map[*plan.Shared]*vector.Batch{},
-		levels:     map[*plan.Recursion]*vector.Batch{},
+		shared:     map[*plan.Shared]*stored{},
+		levels:     map[*plan.Recursion]*stored{},
 	}
 	for i := range t.Workers() {
 		x.workers = append(x.workers, &worker{index: i})
@@ -76,10 +85,20 @@ func newExecutor(t *pool.Task, opts Options) *executor {
 	return x
 }
 
-func (x *executor) close() { x.memory.Close() }
+func (x *executor) close() {
+	for _, rows := range x.shared {
+		rows.close()
+	}
+	x.memory.Close()
+}
 
 // run pushes all of n's rows into d.
 func (x *executor) run(n plan.Node, d *demand) error {
+	consumer := x.current
+	x.current = x.Profile.operator(n, len(x.workers))
+	defer func() { x.current = consumer }()
+	d = x.metered(x.current, consumer, d)
+
 	n, err := x.bindSubqueries(n)
 	if err != nil {
 		return err
@@ -116,7 +135,7 @@ func (x *executor) run(n plan.Node, d *demand) error {
 	case *plan.Recursive:
 		return x.recurse(n, d)
 	case *plan.Previous:
-		return x.replay(x.levels[n.Of], n.Cols, d)
+		return x.replay(x.levels[n.Of], n.Cols, nil, d)
 	}
 	return sqlerr.InternalError.Errorf("A %T must be rewritten before it can run.", n)
 }

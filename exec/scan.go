@@ -39,7 +39,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 		return err
 	}
 
-	memory, readers := x.memory.Part(), make([]storage.Reader, len(x.workers))
+	memory, readers := x.newMemory(), make([]storage.Reader, len(x.workers))
 	defer func() {
 		for _, r := range readers {
 			if r != nil {

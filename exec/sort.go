@@ -15,15 +15,16 @@ const bucketBatches = 16
 // sort is a sample sort: rows are dealt into buckets by ranges of keys, and each bucket is a morsel
 // that one worker sorts and pushes on. So there is no merge for a single worker to do.
 func (x *executor) sort(n *plan.Sort, d *demand) error {
-	memory := x.memory.Part()
+	memory := x.newMemory()
 	defer memory.Close()
-	c := x.newCollector(memory, "sort", append(plan.Types(d.cols), types.Binary))
+	c, runs := x.newSorter(memory, "sort", append(plan.Types(d.cols), types.Binary), -1)
+	defer runs.file.close()
 	front := x.withSortKey(d.cols, n.Keys, c.sink(nil))
 	front.filters = d.filters
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
-	return x.emitSorted(c, d)
+	return x.emitSorted(c, runs, d)
 }
 
 // withSortKey returns d behind an operator that gives it cols and then the encoded keys.
@@ -43,10 +44,26 @@ func (x *executor) withSortKey(cols []plan.Column, keys []plan.SortKey, d *deman
 	})
 }
 
-func (x *executor) emitSorted(c *collector, d *demand) error {
+func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
+	open := func(_ *worker, next push) bucketStep {
+		var sorter keySorter
+		out := vector.NewBatch(plan.Types(d.cols))
+		return func(all *vector.Batch, bucket []int32) error {
+			sorter.sort(all.Cols[len(all.Cols)-1], bucket)
+			for rows := range slices.Chunk(bucket, x.BatchRows) {
+				out.Take(all, rows)
+				if err := next(out); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	}
 	all, err := c.finish()
 	if err != nil {
 		return err
+	} else if all == nil {
+		return x.driveRanges(c, runs, d, open)
 	}
 	keys := all.Cols[len(all.Cols)-1]
 	splitters := sampleSplitters(keys, all.N/(bucketBatches*x.BatchRows))
@@ -57,20 +74,7 @@ func (x *executor) emitSorted(c *collector, d *demand) error {
 	if err != nil {
 		return err
 	}
-	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(_ *worker, next push) (func(int) error, error) {
-		var sorter keySorter
-		out := vector.NewBatch(plan.Types(d.cols))
-		return func(bucket int) error {
-			sorter.sort(keys, buckets[bucket])
-			for rows := range slices.Chunk(buckets[bucket], x.BatchRows) {
-				out.Take(all, rows)
-				if err := next(out); err != nil {
-					return err
-				}
-			}
-			return nil
-		}, nil
-	}}, d)
+	return x.driveBuckets(all, buckets, d, open)
 }
 
 // sampleSplitters returns up to n ascending keys that divide the rows about evenly.

@@ -14,7 +14,7 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	if err != nil {
 		return err
 	}
-	memory := x.memory.Part()
+	memory := x.newMemory()
 	defer memory.Close()
 	columns := append(plan.Types(d.cols), types.Binary)
 	best := make([]*leaders, len(x.workers))
@@ -30,17 +30,18 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	if err != nil {
 		return err
 	}
-	c := x.newCollector(memory, "top-N sort", columns)
+	c, runs := x.newSorter(memory, "top-N sort", columns, -1)
+	defer runs.file.close()
 	for i, l := range best {
-		if l == nil {
+		if l == nil || l.rows.N == 0 {
 			continue
 		}
 		l.trim()
-		if err := c.add(&worker{index: i}, l.rows); err != nil {
+		if err := c.add(&worker{index: i, task: x.task}, l.rows); err != nil {
 			return err
 		}
 	}
-	return x.emitSorted(c, d)
+	return x.emitSorted(c, runs, d)
 }
 
 // leaders holds rows, with their encoded key last, among which are the first n of all that it was given.

@@ -14,7 +14,7 @@ import (
 
 // window deals whole partitions into buckets by hash. Each bucket is a morsel that one worker sorts and computes.
 func (x *executor) window(n *plan.Window, d *demand) error {
-	memory := x.memory.Part()
+	memory := x.newMemory()
 	defer memory.Close()
 	cols := plan.WithReads(plan.SetOf(n.Input.Output()).Keep(d.cols), plan.Exprs(n)...)
 	var partition []plan.SortKey
@@ -26,16 +26,38 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 
 	// Each row is collected with two keys after cols: that of its partition, and that of its place in the whole order.
 	partitionKey := plan.Column{ID: -1, Type: types.Binary}
-	c := x.newCollector(memory, "window", append(plan.Types(cols), types.Binary, types.Binary))
+	c, runs := x.newSorter(memory, "window", append(plan.Types(cols), types.Binary, types.Binary), len(cols))
+	defer runs.file.close()
 	order := append([]plan.SortKey{{Expr: partitionKey.Ref()}}, n.Order...)
 	front := x.withSortKey(cols, partition, x.withSortKey(append(slices.Clip(cols), partitionKey), order, c.sink(nil)))
 	front.filters = filtersOn(d.filters, partitionCols)
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
+	open := func(w *worker, next push) bucketStep {
+		win := &windower{Options: x.Options, node: n, worker: w, cols: cols, rows: vector.NewBatch(c.types)}
+		account := memory.Account("window")
+		var view vector.BatchView
+		return func(all *vector.Batch, bucket []int32) error {
+			if len(bucket) == 0 {
+				return nil
+			}
+			if err := account.Set(int64(len(bucket)) * (all.Filled()/int64(all.N) + windowRowBytes)); err != nil {
+				return err
+			}
+			out, err := win.compute(all, bucket)
+			for lo := 0; err == nil && lo < out.N; lo += x.BatchRows {
+				err = next(view.Of(out, lo, min(lo+x.BatchRows, out.N)))
+			}
+			return err
+		}
+	}
+	d = x.narrow(slices.Concat(cols, n.Output()[len(n.Input.Output()):]), d)
 	all, err := c.finish()
 	if err != nil {
 		return err
+	} else if all == nil {
+		return x.driveRanges(c, runs, d, open)
 	}
 	count := 1 + all.N/(morselBatches*x.BatchRows)
 	hashes := x.hash(nil, all.Cols[len(cols):len(cols)+1], all.N)
@@ -43,26 +65,7 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	if err != nil {
 		return err
 	}
-
-	output := slices.Concat(cols, n.Output()[len(n.Input.Output()):])
-	return x.drive(source{morsels: count, rows: int64(all.N), open: func(w *worker, next push) (func(int) error, error) {
-		win := &windower{Options: x.Options, node: n, worker: w, cols: cols, rows: vector.NewBatch(all.Types())}
-		account := memory.Account("window")
-		var view vector.BatchView
-		return func(bucket int) error {
-			if len(buckets[bucket]) == 0 {
-				return nil
-			}
-			if err := account.Set(int64(len(buckets[bucket])) * (all.Bytes()/int64(all.N) + windowRowBytes)); err != nil {
-				return err
-			}
-			out, err := win.compute(all, buckets[bucket])
-			for lo := 0; err == nil && lo < out.N; lo += x.BatchRows {
-				err = next(view.Of(out, lo, min(lo+x.BatchRows, out.N)))
-			}
-			return err
-		}, nil
-	}}, x.narrow(output, d))
+	return x.driveBuckets(all, buckets, d, open)
 }
 
 // windowRowBytes estimates the working memory for a row of a bucket, beside its columns.

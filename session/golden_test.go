@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"skep/conf"
+	"skep/exec"
+	"skep/exec/spill"
 	"skep/session"
 	"skep/session/display"
 	"skep/session/sessiontest"
@@ -40,6 +42,9 @@ var modes = []struct {
 	{"tiny batches", func(c *session.Config) { c.Exec.BatchRows = 2 }},
 	{"unoptimized", func(c *session.Config) { c.Unoptimized = true }},
 	{"colliding hashes", func(c *session.Config) { c.Exec.CollideHashes = true }},
+	{"spilling", func(c *session.Config) {
+		c.Exec = exec.Options{Disk: spill.NewDisk(os.TempDir(), conf.SpillLimit, 1<<30), AlwaysSpill: true, BatchRows: 3}
+	}},
 }
 
 func TestGolden(t *testing.T) {

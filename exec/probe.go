@@ -1,0 +1,118 @@
+package exec
+
+import (
+	"slices"
+
+	"skep/exec/eval"
+	"skep/exec/vector"
+	"skep/sql/plan"
+)
+
+// prober is one worker's side of a join.
+type prober struct {
+	*hashJoin
+	worker  *worker
+	next    push
+	program *eval.Program // the keys
+	matcher *matcher
+	out     *combiner
+	found   []bool // by probe row
+	rows    []int32
+}
+
+func (j *hashJoin) newProber(w *worker, next push) (push, error) {
+	p := &prober{hashJoin: j, worker: w, next: next, out: newCombiner(j.outCols, j.probeCols, j.buildCols, j.build)}
+	var err error
+	if p.program, err = eval.Compile(j.probeKeys, j.probeCols); err != nil {
+		return nil, err
+	}
+	if p.matcher, err = j.newMatcher(w, j.table, j.residual); err != nil {
+		return nil, err
+	}
+	step := p.emitPairs
+	switch kind := j.node.Kind; {
+	case kind == plan.MarkJoin:
+		if step, err = p.newMarker(j.member); err != nil {
+			return nil, err
+		}
+	case (kind == plan.SemiJoin || kind == plan.AntiJoin) && j.buildSide == plan.LeftSide:
+		step = p.markBuildRows
+	case kind == plan.SemiJoin || kind == plan.AntiJoin:
+		step = p.emitByExistence
+	}
+	return func(b *vector.Batch) error {
+		keys, err := p.program.Run(b)
+		if err != nil {
+			return err
+		}
+		p.found = vector.Sized(p.found, b.N)
+		clear(p.found)
+		p.matcher.start(b, keys.Cols)
+		if j.carry != nil {
+			outcome := &j.carry.batches[w.morsel]
+			outcome.recall(p.found)
+			defer outcome.remember(p.found)
+		}
+		return step(b)
+	}, nil
+}
+
+func (p *prober) emitPairs(b *vector.Batch) error {
+	padded := p.node.Kind.Preserves(p.probeSide)
+	err := p.matcher.all(func(matches pairs) error {
+		if padded {
+			for _, row := range matches.probe {
+				if p.found[row] && p.node.Kind == plan.SingleJoin {
+					return errTooManyRows()
+				}
+				p.found[row] = true
+			}
+		}
+		if p.matched != nil {
+			p.noteMatched(matches.build)
+		}
+		return p.next(p.out.combine(b, matches, p.table.unique))
+	})
+	if err != nil || !padded {
+		return err
+	}
+	return p.emitProbeRows(b, false)
+}
+
+func (p *prober) noteMatched(rows []int32) {
+	matched := &p.matched[p.worker.index]
+	for _, row := range rows {
+		matched.Add(int(row))
+	}
+}
+
+func (p *prober) emitProbeRows(b *vector.Batch, found bool) error {
+	if p.rows = vector.Where(p.rows, p.found, found); len(p.rows) == 0 || p.provisional {
+		return nil
+	}
+	return p.next(p.out.combine(b, pairs{probe: p.rows}, true))
+}
+
+func (p *prober) emitByExistence(b *vector.Batch) error {
+	if err := p.matcher.any(p.found); err != nil {
+		return err
+	}
+	return p.emitProbeRows(b, p.node.Kind == plan.SemiJoin)
+}
+
+func (p *prober) markBuildRows(*vector.Batch) error {
+	if p.table.dense != nil && p.matcher.residual == nil {
+		// A chain is matched whole, so one whose head is marked need not be walked again.
+		matched := p.matched[p.worker.index]
+		p.matcher.cursors.keep(func(_, at int32) bool { return !matched.Has(int(at)) })
+	}
+	return p.matcher.all(func(matches pairs) error {
+		p.noteMatched(matches.build)
+		return nil
+	})
+}
+
+// markPosition returns where the mark is among the columns to give, or -1.
+func (j *hashJoin) markPosition() int {
+	return slices.IndexFunc(j.outCols, func(c plan.Column) bool { return c.ID == j.node.Mark.ID })
+}

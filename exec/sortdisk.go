@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"skep/exec/spill"
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// sortedRuns is rows on disk, with their encoded key last, in runs that are each sorted. The first key of every
+// block stays in memory. Those keys cut the whole order into ranges that fit, so no worker has to merge all.
+type sortedRuns struct {
+	file tempFile
+	// group is a column with which the key begins and whose rows must stay in one range, or -1.
+	group int
+
+	mu      sync.Mutex
+	runs    [][]fence
+	account *pool.Account
+}
+
+// place is a point in the order. Rows with equal keys are in the order of their runs and blocks, so even they can be cut.
+type place struct {
+	key        string
+	run, block int
+}
+
+func (p place) compare(q place) int {
+	return cmp.Or(strings.Compare(p.key, q.key), cmp.Compare(p.run, q.run), cmp.Compare(p.block, q.block))
+}
+
+// fence is a block and the place of its first row.
+type fence struct {
+	place
+	spill.Block
+	groupKey int // the length of the part of the key that is the group
+}
+
+const (
+	// sortRowBytes is what sorting takes for each row, beside its columns.
+	sortRowBytes = 40
+	runBuffer    = 64 << 20
+	rangeBytes   = 16 << 20
+	// runBlocks trades the keys that stay in memory against the rows that are read for two ranges.
+	runBlocks     = 256
+	minBlockBytes = 8 << 10
+)
+
+// newSorter returns a collector of rows with their encoded key last, and the runs to which it spills.
+func (x *executor) newSorter(memory *pool.Budget, consumer string, columns []*types.Type, group int) (*collector, *sortedRuns) {
+	runs := &sortedRuns{file: x.newFile(columns), group: group, account: memory.Account(consumer)}
+	c := x.newCollector(memory, consumer, columns).overflowTo(runs.write, runBuffer)
+	c.rowBytes = sortRowBytes
+	return c, runs
+}
+
+// write is an overflow.
+func (s *sortedRuns) write(t *pool.Task, b *vector.Batch) error {
+	keys, order, cursor := b.Cols[len(b.Cols)-1], vector.Sequence(nil, 0, b.N), s.file.Cursor()
+	new(keySorter).sort(keys, order)
+	var run []fence
+	var held int64
+	for rows := range slices.Chunk(order, ceilDiv(b.N, int(min(runBlocks, 1+b.Filled()/minBlockBytes)))) {
+		block, err := cursor.Write(b, rows)
+		if err = cmp.Or(err, t.Yield()); err != nil {
+			return err
+		}
+		f := fence{place: place{key: strings.Clone(keys.Str(int(rows[0]))), block: len(run)}, Block: block}
+		if s.group >= 0 {
+			f.groupKey = len(appendSortKey(nil, plan.SortKey{}, b.Cols[s.group].Cell(int(rows[0]))))
+		}
+		run, held = append(run, f), held+int64(len(f.key))+80
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range run {
+		run[i].run = len(s.runs)
+	}
+	s.runs = append(s.runs, run)
+	return s.account.Add(held)
+}
+
+// cuts returns the start of each range of about that many bytes, and the number of rows in all.
+func (s *sortedRuns) cuts(bytes int64) (starts []place, rows int64) {
+	fences := slices.Concat(s.runs...)
+	slices.SortFunc(fences, func(a, b fence) int { return a.compare(b.place) })
+	starts = []place{{run: -1}}
+	var size int64
+	for _, f := range fences {
+		start := f.place
+		if s.group >= 0 {
+			start = place{key: f.key[:f.groupKey], run: -1}
+		}
+		if size > bytes && start != starts[len(starts)-1] {
+			starts, size = append(starts, start), 0
+		}
+		size, rows = size+f.Bytes+sortRowBytes*int64(f.Rows), rows+int64(f.Rows)
+	}
+	return starts, rows
+}
+
+// scan gives visit, run by run, the rows from one place up to another, or to the end if that is nil.
+func (s *sortedRuns) scan(cursor *spill.Cursor, from place, to *place, visit func(b *vector.Batch, lo, hi int) error) error {
+	for _, run := range s.runs {
+		first := sort.Search(len(run), func(i int) bool { return run[i].compare(from) > 0 })
+		for _, f := range run[max(first-1, 0):] {
+			if to != nil && f.compare(*to) >= 0 {
+				break
+			}
+			b, err := cursor.Read(f.Block)
+			if err != nil {
+				return err
+			}
+			keys := b.Cols[len(b.Cols)-1]
+			find := func(p place) int {
+				return sort.Search(b.N, func(row int) bool { return place{keys.Str(row), f.run, f.block}.compare(p) >= 0 })
+			}
+			lo, hi := find(from), b.N
+			if to != nil {
+				hi = find(*to)
+			}
+			if err := visit(b, lo, hi); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// bucketStep is one worker's way to sort some rows of all, and to push on what comes of them.
+type bucketStep func(all *vector.Batch, bucket []int32) error
+
+// driveRanges makes each range a morsel.
+func (x *executor) driveRanges(c *collector, s *sortedRuns, d *demand, open func(w *worker, next push) bucketStep) error {
+	starts, rows := s.cuts(min(x.workerRoom(c.memory), rangeBytes))
+	return x.drive(source{morsels: len(starts), rows: rows, open: func(w *worker, next push) (func(int) error, error) {
+		step, cursor, all := open(w, next), s.file.Cursor(), vector.NewBatch(c.types)
+		var bucket []int32
+		return func(m int) error {
+			var to *place
+			if m+1 < len(starts) {
+				to = &starts[m+1]
+			}
+			all.Reset()
+			err := s.scan(cursor, starts[m], to, func(b *vector.Batch, lo, hi int) error {
+				all.AppendRange(b, lo, hi)
+				return cmp.Or(c.hoards[w.index].account.Set(all.Bytes()+sortRowBytes*int64(all.N)), w.task.Yield())
+			})
+			if err != nil {
+				return err
+			}
+			bucket = vector.Sequence(bucket, 0, all.N)
+			return step(all, bucket)
+		}, nil
+	}}, d)
+}
+
+// driveBuckets makes each bucket of rows in memory a morsel.
+func (x *executor) driveBuckets(all *vector.Batch, buckets [][]int32, d *demand, open func(w *worker, next push) bucketStep) error {
+	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(w *worker, next push) (func(int) error, error) {
+		step := open(w, next)
+		return func(m int) error { return step(all, buckets[m]) }, nil
+	}}, d)
+}
