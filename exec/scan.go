@@ -34,7 +34,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 	for _, col := range reads {
 		req.Columns = append(req.Columns, n.Ordinals[schema[col.ID]])
 	}
-	scan, err := table.Scan(x.task.Context(), req)
+	scan, err := table.Scan(storage.WithWaiter(x.task.Context(), x.task.Block), req)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 		s, err := newScanner(readers[w.index], reads, d.cols, cond, filters)
 		account := memory.Account("scan of " + n.Name)
 		return func(split int) error {
-			if err := s.open(w.task.Context(), split); err != nil {
+			if err := s.open(storage.WithWaiter(w.task.Context(), w.task.Block), split); err != nil {
 				return err
 			}
 			for {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"skep/sql/collation"
 	"skep/sql/types"
 )
 
@@ -27,6 +28,9 @@ func Compare(a, b Cell) int {
 	case types.KindDecimal:
 		return a.Decimal().Cmp(b.Decimal())
 	case types.KindString, types.KindBinary, types.KindVariant:
+		if t.Collation != "" {
+			return collation.Of(t.Collation).Compare(a.Str(), b.Str())
+		}
 		return strings.Compare(a.Str(), b.Str())
 	case types.KindInterval, types.KindMap:
 		return strings.Compare(String(AppendKey(nil, a)), String(AppendKey(nil, b)))
@@ -67,6 +71,9 @@ func AppendKey(dst []byte, c Cell) []byte {
 		}
 		return binary.BigEndian.AppendUint64(appendOrdered(dst, d.Hi, 8), d.Lo)
 	case types.KindString, types.KindBinary, types.KindVariant:
+		if t.Collation != "" {
+			return appendTerminated(dst, String(collation.Of(t.Collation).AppendKey(nil, c.Str())))
+		}
 		return appendTerminated(dst, c.Str())
 	case types.KindInterval:
 		x := c.Interval()

@@ -96,3 +96,16 @@ func TestDecimalWidthDoesNotChangeHashes(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodingUndoesEncoding(t *testing.T) {
+	eachVector(t, func(r *rand.Rand, v *vector.Vector) {
+		flat, decoded := vector.NewBatch([]*types.Type{v.Type}), vector.NewBatch([]*types.Type{v.Type})
+		for range 2 { // the second time into used memory
+			rows := vectortest.Rows(r, v.Len())
+			flat.Reset()
+			flat.AppendRows(&vector.Batch{Cols: []*vector.Vector{v}}, rows)
+			decoded.Decode(flat.Encode(nil))
+			sameRows(t, "Decode", decoded.Cols[0], v, rows)
+		}
+	})
+}
