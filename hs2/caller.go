@@ -1,9 +1,11 @@
 package hs2
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +13,8 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/beltran/gohive/hiveserver"
 
+	"skep/hs2/login"
+	"skep/hs2/transport"
 	"skep/session"
 	"skep/sql/sqlerr"
 )
@@ -20,33 +24,39 @@ const (
 	fetchSizeKey  = "hive.server2.thrift.resultset.default.fetch.size"
 )
 
-// caller answers the calls of one logged-in client, one at a time, over any transport.
+// caller answers the calls of one client, one at a time, over any transport.
 type caller struct {
 	*service
-	user      string
+	transport *transport.Transport
+	address   string
+	who       *login.Identity
+	doAs      string          // the proxy user of an HTTP request's URL
+	opened    map[handle]bool // the sessions that end with the connection; nil if none do
 	processor *hiveserver.TCLIServiceProcessor
-	reply     *[]byte // what the protocol writes to, so that row sets can be appended in place
-	opened    map[handle]bool
 	rows      rowSetWriter
 
 	// watch ends the call's context if the client leaves before stop is called.
 	watch func() (stop func())
-}
 
-func newCaller(s *service, user string, reply *[]byte) *caller {
-	c := &caller{service: s, user: user, reply: reply, opened: map[handle]bool{}}
-	c.processor = hiveserver.NewTCLIServiceProcessor(c)
-	return c
+	// NOSASL has no login before its calls. On an unchecked server, it is then whoever's handle it shows.
+	logIn  func(*hiveserver.TOpenSessionReq) (*login.Identity, error)
+	anyone bool
+	adopt  func(user string) error
 }
 
 // process answers one call. After an error the connection is of no more use.
 func (c *caller) process(ctx context.Context, p thrift.TProtocol) error {
 	name, _, sequence, err := p.ReadMessageBegin(ctx)
-	if err != nil {
+	if errors.Is(err, io.EOF) {
+		return err
+	} else if err != nil {
 		return errors.Join(err, refuse(ctx, p, name, sequence, thrift.PROTOCOL_ERROR, err.Error()))
 	}
 	if name == "FetchResults" {
 		return c.fetchResults(ctx, p, sequence)
+	}
+	if c.processor == nil {
+		c.processor = hiveserver.NewTCLIServiceProcessor(c)
 	}
 	call, known := c.processor.GetProcessorFunction(name)
 	if !known {
@@ -92,18 +102,47 @@ func (c *caller) OpenSession(ctx context.Context, req *hiveserver.TOpenSessionRe
 		version = latestVersion
 	}
 	resp := &hiveserver.TOpenSessionResp{Status: success, ServerProtocolVersion: version}
-	open := &openSession{Session: c.engine.Open(c.user), version: version, operations: map[handle]*openOperation{}}
-	for _, key := range slices.Sorted(maps.Keys(req.Configuration)) {
-		if err := configure(ctx, open.Session, key, req.Configuration[key]); err != nil {
-			resp.Status = statusOf(fmt.Errorf("%w: %w", hiveError("Failed to open new session"), err))
-			return resp, nil
-		}
+	s, err := c.connect(ctx, req)
+	if err != nil {
+		resp.Status = statusOf(fmt.Errorf("%w: %w", hiveError("Failed to open new session"), err))
+		return resp, nil
 	}
-	h := c.addSession(open)
-	c.opened[h] = true
-	resp.SessionHandle = &hiveserver.TSessionHandle{SessionId: h.identifier()}
+	open := &openSession{Session: s, version: version, operations: map[handle]*openOperation{}}
+	if c.addSession(open); c.opened != nil {
+		c.opened[open.handle] = true
+	}
+	resp.SessionHandle = &hiveserver.TSessionHandle{SessionId: open.handle.identifier()}
 	resp.Configuration = map[string]string{fetchSizeKey: "1000"}
 	return resp, nil
+}
+
+const proxyKey = "hive.server2.proxy.user"
+
+func (c *caller) connect(ctx context.Context, req *hiveserver.TOpenSessionReq) (_ *session.Session, err error) {
+	if c.logIn != nil {
+		who, err := c.logIn(req)
+		if err != nil {
+			return nil, err
+		}
+		c.who = who
+	}
+	who, given := c.who, req.Configuration
+	if user := cmp.Or(c.doAs, given[proxyKey], given["set:hiveconf:"+proxyKey], given["set:"+proxyKey]); user != "" {
+		if who, err = c.Gate.Proxy(c.who, c.address, user); err != nil {
+			return nil, err
+		}
+	}
+	s, err := c.Engine.Connect(ctx, session.Client{User: who.User, Groups: who.Groups, Login: c.who.User, Address: c.address})
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if err := configure(ctx, s, key, given[key]); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
 }
 
 // configure applies one entry of OpenSession's configuration.
@@ -111,10 +150,7 @@ func configure(ctx context.Context, s *session.Session, key, value string) error
 	switch name := strings.TrimPrefix(key, "set:"); {
 	case key == "use:database":
 		return s.Use(ctx, value)
-	case strings.TrimPrefix(name, "hiveconf:") == "hive.server2.proxy.user":
-		if value != s.User() {
-			return fmt.Errorf("%s may not act as %s: proxy users are not supported; log in as that user", s.User(), value)
-		}
+	case strings.TrimPrefix(name, "hiveconf:") == proxyKey:
 		return nil
 	case name != key || strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "skep."):
 		return s.Set(name, value)
@@ -123,11 +159,12 @@ func configure(ctx context.Context, s *session.Session, key, value string) error
 }
 
 func (c *caller) CloseSession(_ context.Context, req *hiveserver.TCloseSessionReq) (*hiveserver.TCloseSessionResp, error) {
-	h := handleOf(req.SessionHandle.SessionId)
-	delete(c.opened, h)
-	if !c.closeSession(h) {
+	open, err := c.session(req.SessionHandle)
+	if err != nil {
 		return &hiveserver.TCloseSessionResp{Status: statusOf(hiveError("Session does not exist!"))}, nil
 	}
+	delete(c.opened, open.handle)
+	c.closeSession(open.handle)
 	return &hiveserver.TCloseSessionResp{Status: success}, nil
 }
 

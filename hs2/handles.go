@@ -4,14 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/beltran/gohive/hiveserver"
 
+	"skep/conf"
 	"skep/session"
 )
 
@@ -38,32 +37,56 @@ func (h handle) identifier() *hiveserver.THandleIdentifier {
 	return &hiveserver.THandleIdentifier{GUID: h[:16], Secret: h[16:]}
 }
 
-// service holds the handles of all connections, since a handle works from any.
+// service holds the handles of all connections, since a handle works from any of its user's.
 type service struct {
-	engine  *session.Engine
-	options Options
+	Config
+	maxMessage int64
+	longPoll   time.Duration
 
 	mu         sync.RWMutex
 	sessions   map[handle]*openSession
 	operations map[handle]*openOperation
 }
 
+// lastUse is when a call last named something.
+type lastUse struct{ at atomic.Int64 }
+
+var epoch = time.Now()
+
+func (u *lastUse) touch()              { u.at.Store(int64(time.Since(epoch))) }
+func (u *lastUse) idle() time.Duration { return time.Since(epoch) - time.Duration(u.at.Load()) }
+
 type openSession struct {
 	*session.Session
+	lastUse
+	handle     handle
 	version    hiveserver.TProtocolVersion
-	used       atomic.Int64              // Unix seconds
 	operations map[handle]*openOperation // guarded by the service's lock
 }
 
 type openOperation struct {
 	*session.Operation
+	lastUse
+	handle   handle
 	session  *openSession
 	metadata bool
+	calls    atomic.Int32 // that are waiting for it now
+	barShown atomic.Bool
 }
 
-func newService(engine *session.Engine, options Options) *service {
+// hold keeps the operation and its session from expiring during a long call.
+func (op *openOperation) hold() (release func()) {
+	op.calls.Add(1)
+	return func() {
+		op.touch()
+		op.session.touch()
+		op.calls.Add(-1)
+	}
+}
+
+func newService(config Config) *service {
 	return &service{
-		engine: engine, options: options,
+		Config: config, maxMessage: config.Settings.Size(conf.MaxMessage), longPoll: config.Settings.Duration(conf.LongPoll),
 		sessions: map[handle]*openSession{}, operations: map[handle]*openOperation{},
 	}
 }
@@ -74,119 +97,157 @@ type hiveError string
 func (e hiveError) Error() string { return string(e) }
 
 const (
-	errNoSession   = hiveError("Invalid SessionHandle: the session is closed, or the server has restarted")
-	errNoOperation = hiveError("Invalid OperationHandle: the operation is closed, or the server has restarted")
+	errNoSession   = hiveError("Invalid SessionHandle: the session is closed or another user's, or the server has restarted")
+	errNoOperation = hiveError("Invalid OperationHandle: the operation is closed or another user's, or the server has restarted")
 )
 
-func (s *service) addSession(open *openSession) handle {
-	h := newHandle()
-	open.used.Store(time.Now().Unix())
+func (s *service) addSession(open *openSession) {
+	open.handle = newHandle()
+	open.touch()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sessions[h] = open
-	return h
+	s.sessions[open.handle] = open
 }
 
-func (s *service) session(h *hiveserver.TSessionHandle) (*openSession, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	open := s.sessions[handleOf(h.SessionId)]
-	if open == nil {
+// owns reports whether the client is the one who logged in for a session.
+func (c *caller) owns(open *openSession) bool {
+	login := open.Client().Login
+	if c.anyone {
+		return c.adopt(login) == nil
+	}
+	return c.who != nil && c.who.User == login
+}
+
+func (c *caller) session(h *hiveserver.TSessionHandle) (*openSession, error) {
+	c.mu.RLock()
+	open := c.sessions[handleOf(h.SessionId)]
+	c.mu.RUnlock()
+	if open == nil || !c.owns(open) {
 		return nil, errNoSession
 	}
-	open.used.Store(time.Now().Unix())
+	open.touch()
 	return open, nil
 }
 
-func (s *service) closeSession(h handle) bool {
+func (s *service) closeSession(h handle) {
 	s.mu.Lock()
 	open := s.sessions[h]
-	var operations map[handle]*openOperation
 	if open != nil {
-		operations, open.operations = open.operations, nil
-	}
-	delete(s.sessions, h)
-	for id := range operations {
-		delete(s.operations, id)
+		for id := range open.operations {
+			delete(s.operations, id)
+		}
+		open.operations = nil
+		delete(s.sessions, h)
 	}
 	s.mu.Unlock()
-	for _, op := range operations {
-		op.Close()
+	if open != nil {
+		open.Close()
 	}
-	return open != nil
+}
+
+// closeAll is for when no call is left.
+func (s *service) closeAll() {
+	for h := range s.sessions {
+		s.closeSession(h)
+	}
 }
 
 // addOperation closes op if it fails.
-func (s *service) addOperation(op *openOperation) (handle, error) {
-	h := newHandle()
+func (s *service) addOperation(op *openOperation) error {
+	op.handle = newHandle()
+	op.touch()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if op.session.operations == nil {
 		op.Close()
-		return h, errNoSession
+		return errNoSession
 	}
 	if len(op.session.operations) >= maxOperations {
 		op.Close()
-		return h, errors.New("the session has too many open operations; close the statements that are done with")
+		return errors.New("the session has too many open operations; close the statements that are done with")
 	}
-	s.operations[h], op.session.operations[h] = op, op
-	return h, nil
-}
-
-func (s *service) operation(h *hiveserver.TOperationHandle) (*openOperation, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	op := s.operations[handleOf(h.OperationId)]
-	if op == nil {
-		return nil, errNoOperation
-	}
-	op.session.used.Store(time.Now().Unix())
-	return op, nil
-}
-
-func (s *service) closeOperation(h handle) error {
-	s.mu.Lock()
-	op := s.operations[h]
-	if op != nil {
-		delete(s.operations, h)
-		delete(op.session.operations, h)
-	}
-	s.mu.Unlock()
-	if op == nil {
-		return errNoOperation
-	}
-	op.Close()
+	s.operations[op.handle], op.session.operations[op.handle] = op, op
 	return nil
 }
 
-func (s *service) expireSessions(ctx context.Context) {
-	limit := s.options.IdleSession
-	if limit <= 0 {
-		return
+func (c *caller) operation(h *hiveserver.TOperationHandle) (*openOperation, error) {
+	c.mu.RLock()
+	op := c.operations[handleOf(h.OperationId)]
+	c.mu.RUnlock()
+	if op == nil || !c.owns(op.session) {
+		return nil, errNoOperation
 	}
-	ticker := time.NewTicker(min(limit, time.Minute))
+	op.touch()
+	op.session.touch()
+	return op, nil
+}
+
+func (s *service) closeOperation(op *openOperation) {
+	s.mu.Lock()
+	delete(s.operations, op.handle)
+	delete(op.session.operations, op.handle)
+	s.mu.Unlock()
+	op.Close()
+}
+
+// expire closes idle sessions and operations until ctx ends.
+func (s *service) expire(ctx context.Context) {
+	sessionLimit, operationLimit := s.Settings.Duration(conf.IdleSession), s.Settings.Duration(conf.IdleOperation)
+	period := time.Minute
+	for _, limit := range []time.Duration{sessionLimit, operationLimit.Abs()} {
+		if limit > 0 {
+			period = max(time.Millisecond, min(period, limit/4))
+		}
+	}
+	ticker := time.NewTicker(period)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case now := <-ticker.C:
-			for _, h := range s.idleSessions(now.Add(-limit)) {
-				s.closeSession(h)
-			}
+		case <-ticker.C:
+		}
+		sessions, operations := s.expired(sessionLimit, operationLimit)
+		for _, op := range operations {
+			s.closeOperation(op)
+		}
+		for _, h := range sessions {
+			s.closeSession(h)
 		}
 	}
 }
 
-// idleSessions returns those that have made no call since a time and run no statement.
-func (s *service) idleSessions(since time.Time) (idle []handle) {
-	running := func(op *openOperation) bool { return op.Status().State == session.Running }
+// expired spares a running statement and its session, as Hive does, unless the limit on operations is negative.
+// A query that waits for its client to fetch does not count as running.
+func (s *service) expired(sessionLimit, operationLimit time.Duration) (sessions []handle, operations []*openOperation) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for h, open := range s.sessions {
-		if open.used.Load() < since.Unix() && !slices.ContainsFunc(slices.Collect(maps.Values(open.operations)), running) {
-			idle = append(idle, h)
+		busy := false
+		for _, op := range open.operations {
+			awaited, running := op.calls.Load() > 0, op.running()
+			if running && operationLimit > 0 {
+				op.touch() // its result is idle only from its end
+			}
+			if !awaited && operationLimit != 0 && op.idle() > operationLimit.Abs() {
+				operations = append(operations, op)
+			}
+			busy = busy || awaited || running
+		}
+		if busy {
+			open.touch()
+		} else if sessionLimit > 0 && open.idle() > sessionLimit {
+			sessions = append(sessions, h)
 		}
 	}
-	return idle
+	return sessions, operations
+}
+
+func (op *openOperation) running() bool {
+	select {
+	case <-op.Settled():
+		return false
+	default:
+		return true
+	}
 }

@@ -3,56 +3,46 @@ package hs2
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"log/slog"
 	"net"
-	"os"
 	"runtime/debug"
 	"sync"
 	"time"
 
-	"github.com/apache/thrift/lib/go/thrift"
-
-	"skep/hs2/sasl"
+	"skep/conf"
+	"skep/hs2/login"
+	"skep/hs2/transport"
 	"skep/session"
 )
 
-// Limits on what a client sends.
-const (
-	maxMessage    = 32 << 20
-	maxCollection = 1 << 16
-	handshakeTime = 30 * time.Second
-)
-
-// watchAfter is how long a call runs before the server checks that its client is still there.
-const watchAfter = 500 * time.Millisecond
-
-func init() {
-	// Otherwise the generated processor starts a goroutine and a ticker for every call.
-	thrift.ServerConnectivityCheckInterval = 0
+// Config is what a Server is made of.
+type Config struct {
+	Engine   *session.Engine
+	Settings conf.Settings
+	Gate     *login.Gate
+	TLS      *tls.Config // if not nil, every client must use it
+	Log      *slog.Logger
 }
 
-// Options tunes a Server.
-type Options struct {
-	LongPoll    time.Duration // how long a status call waits for its statement
-	IdleSession time.Duration // how long a session may make no call; 0 is for ever
-}
-
-// Server serves binary Thrift with SASL PLAIN.
+// Server serves SASL, NOSASL and HTTP on one port, and tells them apart by the first byte.
 type Server struct {
-	service *service
-	log     *slog.Logger
-	ctx     context.Context
-	stop    context.CancelFunc
-	serving sync.WaitGroup
+	*service
+	connections connections
+	web         *handoff
+	ctx         context.Context
+	stop        context.CancelFunc
+	serving     sync.WaitGroup
 }
 
 // NewServer returns a server without a listener. Close it.
-func NewServer(engine *session.Engine, options Options, log *slog.Logger) *Server {
-	s := &Server{service: newService(engine, options), log: log}
+func NewServer(config Config) *Server {
+	s := &Server{service: newService(config), connections: connections{settings: config.Settings, counts: map[counted]int64{}}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.serving.Go(func() { s.service.expireSessions(s.ctx) })
+	s.startHTTP()
+	s.serving.Go(func() { s.expire(s.ctx) })
 	return s
 }
 
@@ -66,7 +56,7 @@ func (s *Server) Serve(listener net.Listener) {
 				return
 			} else if err != nil {
 				// Out of file descriptors, most likely, until some client leaves.
-				s.log.Warn("cannot accept a connection", "error", err)
+				s.Log.Warn("cannot accept a connection", "error", err)
 				time.Sleep(100 * time.Millisecond)
 				continue
 			}
@@ -75,89 +65,62 @@ func (s *Server) Serve(listener net.Listener) {
 	})
 }
 
-// Close drops all connections and their sessions.
+// Close drops all connections and sessions.
 func (s *Server) Close() {
 	s.stop()
 	s.serving.Wait()
+	s.closeAll()
 }
 
-func (s *Server) serveConnection(conn net.Conn) {
-	ctx, cancel := context.WithCancel(s.ctx)
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+func (s *Server) serveConnection(raw net.Conn) {
+	c := s.connections.open(s.ctx, raw)
+	defer c.release()
 	defer func() {
 		if p := recover(); p != nil {
-			s.log.Error("a connection met a fault of the program", "fault", p, "stack", string(debug.Stack()))
+			s.Log.Error("a connection met a fault of the program", "fault", p, "stack", string(debug.Stack()))
 		}
 	}()
-	err := s.converse(ctx, cancel, conn)
-	if ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		s.log.Info("dropped a connection", "client", conn.RemoteAddr().String(), "reason", err)
+	err := s.converse(c)
+	if c.ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		s.Log.Info("dropped a connection", "client", c.address, "reason", err)
+		c.linger()
 	}
 }
 
-func (s *Server) converse(ctx context.Context, hangUp func(), conn net.Conn) error {
-	transport := sasl.New(conn, maxMessage)
-	if err := conn.SetDeadline(time.Now().Add(handshakeTime)); err != nil {
+// The first bytes of the transports. HTTP starts with a letter.
+const (
+	firstOfTLS    = 0x16
+	firstOfBinary = 0x80
+)
+
+// alertHandshakeFailure is the one TLS record that a server without a certificate can send.
+var alertHandshakeFailure = []byte{21, 3, 3, 0, 2, 2, 40}
+
+var errNeedsTLS = errors.New("this server requires TLS; add ssl=true to the URL")
+
+func (s *Server) converse(c *connection) error {
+	first, err := c.peek()
+	switch {
+	case err != nil:
 		return err
-	}
-	user, err := transport.Accept()
-	if err := errors.Join(err, conn.SetDeadline(time.Time{})); err != nil {
-		return err
-	}
-	c := newCaller(s.service, user, &transport.Out)
-	defer c.closeSessions()
-	c.watch = func() func() { return watch(conn, transport, hangUp) }
-	protocol := newProtocol(transport)
-	for {
-		transport.StartMessage()
-		if err := c.process(ctx, protocol); err != nil {
+	case first == firstOfTLS && s.TLS == nil:
+		_, _ = c.Write(alertHandshakeFailure) // the client may be gone
+		return errors.New("the client wants TLS, and " + conf.UseTLS + " is not set")
+	case first == firstOfTLS:
+		c.startTLS(s.TLS)
+		if first, err = c.peek(); err != nil {
 			return err
 		}
+	case s.TLS != nil:
+		c.refusal = errNeedsTLS
 	}
-}
-
-// watch hangs up if the client leaves during a long call, so that its work stops. Call stop before the next read.
-func watch(conn net.Conn, transport *sasl.Transport, hangUp func()) (stop func()) {
-	done := make(chan struct{})
-	timer := time.AfterFunc(watchAfter, func() {
-		defer close(done)
-		if err := transport.AwaitInput(); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			hangUp()
-		}
-	})
-	return func() {
-		if !timer.Stop() {
-			// These fail only on a closed connection, which has ended the wait too.
-			_ = conn.SetReadDeadline(time.Now())
-			<-done
-			_ = conn.SetReadDeadline(time.Time{})
-		}
+	switch {
+	case first == transport.StatusStart:
+		return s.serveSASL(c)
+	case first == firstOfBinary:
+		return s.serveNoSASL(c)
+	case 'A' <= first && first <= 'Z':
+		return s.serveHTTP(c)
 	}
-}
-
-// boundedProtocol refuses a collection that is too large, before generated code allocates for it.
-type boundedProtocol struct{ *thrift.TBinaryProtocol }
-
-func newProtocol(transport thrift.TTransport) thrift.TProtocol {
-	return boundedProtocol{thrift.NewTBinaryProtocolConf(transport, &thrift.TConfiguration{
-		MaxMessageSize: maxMessage, TBinaryStrictRead: new(true), TBinaryStrictWrite: new(true),
-	})}
-}
-
-func checkCollection(size int, err error) error {
-	if err == nil && size > maxCollection {
-		return sasl.ErrTooLarge
-	}
-	return err
-}
-
-func (p boundedProtocol) ReadMapBegin(ctx context.Context) (key, value thrift.TType, size int, err error) {
-	key, value, size, err = p.TBinaryProtocol.ReadMapBegin(ctx)
-	return key, value, size, checkCollection(size, err)
-}
-
-func (p boundedProtocol) ReadListBegin(ctx context.Context) (elem thrift.TType, size int, err error) {
-	elem, size, err = p.TBinaryProtocol.ReadListBegin(ctx)
-	return elem, size, checkCollection(size, err)
+	return errors.New("the client speaks neither SASL, nor Thrift's strict binary protocol, nor HTTP")
 }

@@ -1,6 +1,7 @@
 package hs2
 
 import (
+	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -9,14 +10,15 @@ import (
 	"net"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/beltran/gohive"
 	"github.com/beltran/gohive/hiveserver"
 
+	"skep/conf"
 	"skep/hs2/client"
-	"skep/hs2/sasl"
+	"skep/hs2/login"
+	"skep/hs2/transport"
 	"skep/session/sessiontest"
 )
 
@@ -29,10 +31,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func serve(t *testing.T) (*Server, string) {
+// serve takes each setting as KEY=VALUE.
+func serve(t *testing.T, settings ...string) (*Server, string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	s := NewServer(sessiontest.Start(t, sessiontest.Config(t)), Options{LongPoll: 20 * time.Millisecond}, slog.New(slog.DiscardHandler))
+	engine := sessiontest.Config(t, append(settings, conf.LongPoll+"=20ms")...)
+	config := Config{Engine: sessiontest.Start(t, engine), Settings: engine.Settings, Log: slog.New(slog.DiscardHandler)}
+	config.Gate, err = login.New(config.Settings, config.Log, nil)
+	must(t, err)
+	config.TLS, err = LoadTLS(config.Settings, config.Log)
+	must(t, err)
+	s := NewServer(config)
 	s.Serve(listener)
 	t.Cleanup(s.Close)
 	return s, listener.Addr().String()
@@ -201,18 +210,6 @@ func TestMetadataCalls(t *testing.T) {
 	expect(t, ask(t, c, "SELECT 1"), "1")
 }
 
-func TestLeavingDuringACallEndsItsWork(t *testing.T) {
-	s, address := serve(t)
-	c := connect(t, address, nil)
-	time.AfterFunc(50*time.Millisecond, func() { _ = c.Close() })
-	if _, err := c.Service.ExecuteStatement(t.Context(), &hiveserver.TExecuteStatementReq{SessionHandle: c.Session, Statement: endless}); err == nil {
-		t.Fatal("the endless query ended")
-	}
-	for _, err := s.service.session(c.Session); err == nil; _, err = s.service.session(c.Session) {
-		time.Sleep(10 * time.Millisecond)
-	}
-}
-
 func TestGarbageHurtsOnlyItsSender(t *testing.T) {
 	_, address := serve(t)
 	bystander, random := connect(t, address, nil), rand.NewChaCha8([32]byte{1})
@@ -234,7 +231,7 @@ func TestGarbageHurtsOnlyItsSender(t *testing.T) {
 			conn, err := net.Dial("tcp", address)
 			must(t, err)
 			if loggedIn {
-				must(t, sasl.New(conn, maxMessage).Login("eve", "x"))
+				must(t, transport.Framed(bufio.NewReader(conn), conn, 1<<20).Login("eve", "x"))
 			}
 			// The server may hang up at any point; what matters is that it does.
 			_, _ = io.WriteString(conn, input)

@@ -34,22 +34,26 @@ func (c *caller) submit(ctx context.Context, in *hiveserver.TSessionHandle, kind
 	if err != nil {
 		return nil, err
 	}
-	op, err := start(open.Session)
+	started, err := start(open.Session)
 	if err != nil {
 		return nil, err
 	}
-	h, err := c.addOperation(&openOperation{Operation: op, session: open, metadata: kind != hiveserver.TOperationType_EXECUTE_STATEMENT})
-	if err != nil {
+	op := &openOperation{Operation: started, session: open, metadata: kind != hiveserver.TOperationType_EXECUTE_STATEMENT}
+	defer op.hold()()
+	if err := c.addOperation(op); err != nil {
 		return nil, err
 	}
-	result := &hiveserver.TOperationHandle{OperationId: h.identifier(), OperationType: kind, HasResultSet: true}
+	result := &hiveserver.TOperationHandle{OperationId: op.handle.identifier(), OperationType: kind, HasResultSet: true}
 	if async {
 		return result, nil
 	}
 	defer c.watch()()
 	status := op.Wait(ctx)
-	if status.State == session.Failed {
-		_ = c.closeOperation(h) // the session may have closed it
+	if ctx.Err() != nil {
+		c.closeOperation(op) // nobody will learn its handle
+		return nil, context.Cause(ctx)
+	} else if status.State == session.Failed {
+		c.closeOperation(op)
 		return nil, fmt.Errorf("%w: %w", errRunning, status.Err)
 	}
 	if status.Modified >= 0 {
@@ -76,11 +80,15 @@ func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOpe
 	}
 	status := op.Status()
 	if status.State == session.Running {
-		poll, cancel := context.WithTimeout(ctx, c.options.LongPoll)
+		defer op.hold()()
+		poll, cancel := context.WithTimeout(ctx, c.longPoll)
 		defer cancel()
 		status = op.Wait(poll)
 	}
 	resp := &hiveserver.TGetOperationStatusResp{Status: success, OperationState: new(wireStates[status.State]), HasResultSet: new(true)}
+	if resp.OperationStarted = new(status.Started.UnixMilli()); !status.Ended.IsZero() {
+		resp.OperationCompleted = new(status.Ended.UnixMilli())
+	}
 	if status.State == session.Failed {
 		failed := statusOf(fmt.Errorf("%w: %w", errRunning, status.Err))
 		resp.SqlState, resp.ErrorCode, resp.ErrorMessage = failed.SqlState, failed.ErrorCode, failed.ErrorMessage
@@ -100,7 +108,11 @@ func (c *caller) CancelOperation(_ context.Context, req *hiveserver.TCancelOpera
 }
 
 func (c *caller) CloseOperation(_ context.Context, req *hiveserver.TCloseOperationReq) (*hiveserver.TCloseOperationResp, error) {
-	return &hiveserver.TCloseOperationResp{Status: statusOf(c.closeOperation(handleOf(req.OperationHandle.OperationId)))}, nil
+	op, err := c.operation(req.OperationHandle)
+	if err == nil {
+		c.closeOperation(op)
+	}
+	return &hiveserver.TCloseOperationResp{Status: statusOf(err)}, nil
 }
 
 func (c *caller) GetQueryId(_ context.Context, req *hiveserver.TGetQueryIdReq) (*hiveserver.TGetQueryIdResp, error) {
@@ -117,6 +129,7 @@ func (c *caller) GetResultSetMetadata(ctx context.Context, req *hiveserver.TGetR
 	var columns []types.Field
 	if err == nil {
 		defer c.watch()()
+		defer op.hold()()
 		columns, err = op.Columns(ctx)
 	}
 	if err != nil {
@@ -142,9 +155,10 @@ func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence 
 	if err := p.WriteMessageBegin(ctx, "FetchResults", thrift.REPLY, sequence); err != nil {
 		return err
 	}
-	start := len(*c.reply)
-	if err := c.appendFetch(ctx, args.Req); err != nil {
-		*c.reply = (*c.reply)[:start]
+	reply := c.transport.Out()
+	start := len(*reply)
+	if err := c.appendFetch(ctx, reply, args.Req); err != nil {
+		*reply = (*reply)[:start]
 		result := hiveserver.TCLIServiceFetchResultsResult{Success: &hiveserver.TFetchResultsResp{Status: statusOf(err)}}
 		if err := result.Write(ctx, p); err != nil {
 			return err
@@ -161,7 +175,7 @@ var directions = map[hiveserver.TFetchOrientation]session.Direction{
 
 const fetchLog = 1
 
-func (c *caller) appendFetch(ctx context.Context, req *hiveserver.TFetchResultsReq) error {
+func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) error {
 	if req == nil {
 		return errNoOperation
 	}
@@ -176,12 +190,13 @@ func (c *caller) appendFetch(ctx context.Context, req *hiveserver.TFetchResultsR
 	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
 	if req.FetchType == fetchLog {
 		page := logPage(op.ReadLog(from == session.First, req.MaxRows))
-		*c.reply, err = c.rows.appendReply(*c.reply, page, columnar, ctx.Err)
+		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
 		return err
 	}
 	defer c.watch()()
+	defer op.hold()()
 	return op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
-		*c.reply, err = c.rows.appendReply(*c.reply, page, columnar, yield)
+		*reply, err = c.rows.appendReply(*reply, page, columnar, yield)
 		return err
 	})
 }

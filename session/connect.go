@@ -91,4 +91,7 @@ func (s *Session) Close() {
 	for op := range operations {
 		op.Close()
 	}
+	if s.state != e.single {
+		e.cache.removeViews(&s.views)
+	}
 }

@@ -51,6 +51,7 @@ type Engine struct {
 	config      Config
 	journal     *journal.Journal
 	warehouse   storage.Location
+	cache       tableCache
 	private     privateFiles
 	globalViews registry[metastore.Table]
 	single      *state   // of all sessions, in single-session mode
@@ -73,6 +74,8 @@ func NewEngine(ctx context.Context, config Config) (*Engine, error) {
 	if e.config.Settings, err = withZone(config.Settings); err != nil {
 		return nil, err
 	}
+	mountObjectStores(config.Settings)
+	e.cache.open(config.Settings, config.Memory)
 	if e.warehouse, err = storage.Locate(config.Settings.Get(conf.WarehouseDir)); err != nil {
 		return nil, fmt.Errorf("%s: %w", conf.WarehouseDir, err)
 	}
@@ -161,6 +164,7 @@ func (e *Engine) Close(ctx context.Context) error {
 		op.Close()
 	}
 	e.running.Wait()
+	e.cache.clear()
 	return e.journal.Close(ctx)
 }
 

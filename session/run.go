@@ -26,6 +26,8 @@ type run struct {
 	nesting int    // of EXECUTE IMMEDIATE
 	sql     string // the text that errors' positions refer to
 
+	reading reading
+
 	kind    string   // of the statement, for the audit log
 	touched []string // the tables and paths that it named
 

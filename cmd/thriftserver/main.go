@@ -7,8 +7,9 @@ import (
 	"slices"
 )
 
-const usage = `Usage: thriftserver [flags]      runs the server in the foreground
-       thriftserver sql [flags]  runs SQL on a server; see thriftserver sql --help
+const usage = `Usage: thriftserver [flags]            runs the server in the foreground
+       thriftserver sql [flags]        runs SQL on a server; see thriftserver sql --help
+       thriftserver passwd FILE USER   sets a password in a file of users
 
   --conf KEY=VALUE, --hiveconf KEY=VALUE   a setting; docs/configuration.md lists them
   --hivevar NAME=VALUE                     defines ${NAME} for all sessions
@@ -25,6 +26,8 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) > 0 && args[0] == "sql":
 		err = runShell(args[1:])
+	case len(args) > 0 && args[0] == "passwd":
+		err = setPassword(args[1:])
 	case slices.Contains(args, "--help") || slices.Contains(args, "-h"):
 		fmt.Print(usage)
 	default:

@@ -14,6 +14,7 @@ import (
 
 	"skep/conf"
 	"skep/hs2"
+	"skep/hs2/discovery"
 	"skep/metastore"
 	"skep/session"
 )
@@ -31,7 +32,14 @@ func serve(args []string) (err error) {
 		log.Info("these flags and settings have no effect in Skep", "names", strings.Join(startup.Ignored, " "))
 	}
 	settings := startup.Settings
-	config := session.Config{Settings: settings, Variables: startup.Variables, Log: log}
+	config := session.Config{Settings: settings, Variables: startup.Variables, Log: log, Private: privateFiles(startup)}
+	if config.Audit, err = openAudit(settings, log); err != nil {
+		return err
+	}
+	access, err := loadAccess(settings, log, config.Audit)
+	if err != nil {
+		return err
+	}
 	if config.Scheduler, config.Memory, err = claimResources(startup); err != nil {
 		return err
 	}
@@ -47,18 +55,29 @@ func serve(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	server := hs2.NewServer(engine, hs2.Options{LongPoll: settings.Duration(conf.LongPoll), IdleSession: settings.Duration(conf.IdleSession)}, log)
+	defer func() { err = errors.Join(err, engine.Close(ctx)) }()
+	access.Engine = engine
+	server, address := hs2.NewServer(access), listener.Addr().(*net.TCPAddr)
+	defer server.Close()
 	server.Serve(listener)
-	announce(listener.Addr().(*net.TCPAddr))
+	var registration *discovery.Registration
+	if settings.Bool(conf.Discovery) {
+		if registration, err = discovery.Register(settings, address, log); err != nil {
+			return err
+		}
+	}
+	announce(address, access)
 
 	<-signals
+	if registration != nil {
+		registration.Close()
+	}
 	log.Info("stopping: open statements may finish", "for", settings.Duration(conf.DrainTimeout))
 	drain, cut := context.WithTimeout(ctx, settings.Duration(conf.DrainTimeout))
 	defer cut()
 	go func() { <-signals; cut() }()
 	engine.Drain(drain)
-	server.Close()
-	return engine.Close(ctx)
+	return nil
 }
 
 func loadSettings(args []string) (*conf.Startup, error) {
@@ -74,12 +93,16 @@ func loadSettings(args []string) (*conf.Startup, error) {
 }
 
 func listen(ctx context.Context, settings conf.Settings) (net.Listener, error) {
-	address := net.JoinHostPort(settings.Get(conf.BindHost), settings.Get(conf.Port))
+	port := conf.Port
+	if settings.Get(conf.TransportMode) == "http" {
+		port = conf.HTTPPort
+	}
+	address := net.JoinHostPort(settings.Get(conf.BindHost), settings.Get(port))
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the port of %s is taken; stop what listens there, or give --hiveconf %s=PORT", address, conf.Port)
+		return nil, fmt.Errorf("the port of %s is taken; stop what listens there, or give --hiveconf %s=PORT", address, port)
 	} else if err != nil {
-		return nil, fmt.Errorf("check %s and %s: %w", conf.BindHost, conf.Port, err)
+		return nil, fmt.Errorf("check %s and %s: %w", conf.BindHost, port, err)
 	}
 	return listener, nil
 }
@@ -96,18 +119,4 @@ func openMetastore(ctx context.Context, settings conf.Settings) (*metastore.Stor
 		return nil, fmt.Errorf("%s: %w", conf.DataDir, err)
 	}
 	return metastore.OpenFile(ctx, filepath.Join(dir, "metastore.db"))
-}
-
-// announce prints the start message. The start script waits for its last line.
-func announce(address *net.TCPAddr) {
-	if address.IP.IsLoopback() {
-		fmt.Printf("Only this machine can connect. To open the server to others, give --hiveconf %s=0.0.0.0\n", conf.BindHost)
-	} else {
-		fmt.Println("Warning: anyone who can reach this port can log in under any name, and use the server's files.")
-	}
-	reachable := *address
-	if address.IP.IsUnspecified() {
-		reachable.IP = net.IPv4(127, 0, 0, 1)
-	}
-	fmt.Printf("Skep is ready at jdbc:hive2://%s\n", &reachable)
 }

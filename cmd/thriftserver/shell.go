@@ -26,7 +26,8 @@ type shell struct {
 func runShell(args []string) error {
 	flags := flag.NewFlagSet("thriftserver sql", flag.ExitOnError)
 	address := flags.String("u", "127.0.0.1:10000", "the server, as `HOST:PORT[/DATABASE]` or its JDBC URL")
-	user := flags.String("n", cmp.Or(os.Getenv("USER"), "anonymous"), "the `user` to log in as")
+	user := flags.String("n", cmp.Or(os.Getenv("USER"), "anonymous"), "the `user` to log in as; the password is $SKEP_PASSWORD, or is asked for")
+	trusted := flags.String("ca", "", "use TLS, and trust the certificates in this PEM `file`")
 	text := flags.String("e", "", "run these `statements` and exit")
 	file := flags.String("f", "", "run the statements in this `file` and exit")
 	format := flags.String("format", "table", "print results as a `table` or as csv")
@@ -53,12 +54,8 @@ func runShell(args []string) error {
 	case *text != "" && *file != "":
 		return errors.New("give -e or -f, not both")
 	}
-	host, database, _ := strings.Cut(strings.TrimPrefix(*address, "jdbc:hive2://"), "/")
-	if database != "" {
-		configuration["use:database"] = database
-	}
 	var err error
-	if s.conn, err = client.Dial(context.Background(), host, *user, "none", configuration); err != nil {
+	if s.conn, err = dial(*address, *trusted, client.Options{User: *user, Configuration: configuration}); err != nil {
 		return err
 	}
 	defer s.conn.Close()

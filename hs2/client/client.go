@@ -2,7 +2,9 @@
 package client
 
 import (
+	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +15,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/beltran/gohive/hiveserver"
 
-	"skep/hs2/sasl"
+	"skep/hs2/transport"
 	"skep/sql/types"
 )
 
@@ -29,7 +31,8 @@ type Conn struct {
 	Service *hiveserver.TCLIServiceClient
 	Session *hiveserver.TSessionHandle
 
-	transport *sasl.Transport
+	conn      net.Conn
+	transport *transport.Transport
 }
 
 // Error is the server's refusal. The connection is still good.
@@ -50,20 +53,35 @@ func checked[R reply](resp R, err error) (R, error) {
 	return resp, nil
 }
 
-// Dial logs in and opens a session. The configuration has keys such as use:database and set:hivevar:name.
+// Options says who connects, and how.
+type Options struct {
+	User, Password string
+	TLS            *tls.Config       // or nil
+	Configuration  map[string]string // with keys such as use:database and set:hivevar:name
+}
+
+// Dial is Connect without TLS.
 func Dial(ctx context.Context, address, user, password string, configuration map[string]string) (*Conn, error) {
+	return Connect(ctx, address, Options{User: user, Password: password, Configuration: configuration})
+}
+
+// Connect logs in and opens a session.
+func Connect(ctx context.Context, address string, options Options) (*Conn, error) {
 	conn, err := (&net.Dialer{Timeout: loginTime}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("no server answers at %s; start one with sbin/start-thriftserver.sh (%w)", address, err)
 	}
-	c := &Conn{transport: sasl.New(conn, maxReply)}
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(loginTime)), c.transport.Login(user, password), conn.SetDeadline(time.Time{})); err != nil {
+	if options.TLS != nil {
+		conn = tls.Client(conn, options.TLS)
+	}
+	c := &Conn{conn: conn, transport: transport.Framed(bufio.NewReader(conn), conn, maxReply)}
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(loginTime)), c.transport.Login(options.User, options.Password), conn.SetDeadline(time.Time{})); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	protocol := thrift.NewTBinaryProtocolConf(c.transport, &thrift.TConfiguration{MaxMessageSize: maxReply})
 	c.Service = hiveserver.NewTCLIServiceClient(messageClient{thrift.NewTStandardClient(protocol, protocol), c.transport})
 	resp, err := checked(c.Service.OpenSession(ctx, &hiveserver.TOpenSessionReq{
-		ClientProtocol: hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V10, Configuration: configuration,
+		ClientProtocol: hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V10, Configuration: options.Configuration,
 	}))
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
@@ -75,7 +93,7 @@ func Dial(ctx context.Context, address, user, password string, configuration map
 // messageClient tells the transport where each reply starts.
 type messageClient struct {
 	thrift.TClient
-	transport *sasl.Transport
+	transport *transport.Transport
 }
 
 func (c messageClient) Call(ctx context.Context, method string, args, result thrift.TStruct) (thrift.ResponseMeta, error) {
@@ -84,7 +102,7 @@ func (c messageClient) Call(ctx context.Context, method string, args, result thr
 }
 
 // Close drops the connection, and with it the session.
-func (c *Conn) Close() error { return c.transport.Close() }
+func (c *Conn) Close() error { return c.conn.Close() }
 
 // Result is an operation's rows. Close it.
 type Result struct {

@@ -1,0 +1,123 @@
+// Package transport carries Thrift messages, bare or in the frames that follow a SASL handshake, for both ends.
+package transport
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+const frameHeader = 4
+
+// ErrTooLarge says that a message is past the transport's limit.
+var ErrTooLarge = errors.New("the message is too large")
+
+// Transport is a thrift.TTransport. A message that it reads may span frames.
+type Transport struct {
+	in     *bufio.Reader
+	out    io.Writer
+	framed bool
+	limit  int64
+	frame  int64 // bytes left in the frame being read
+	left   int64 // bytes that the message being read may still have
+	buffer *[]byte
+}
+
+// Framed returns a transport that reads messages of up to limit bytes. It starts with a SASL handshake.
+func Framed(in *bufio.Reader, out io.Writer, limit int64) *Transport {
+	return &Transport{in: in, out: out, framed: true, limit: limit, left: limit}
+}
+
+// Bare returns a transport without frames, as NOSASL and HTTP have it.
+func Bare(in *bufio.Reader, out io.Writer, limit int64) *Transport {
+	return &Transport{in: in, out: out, limit: limit, left: limit}
+}
+
+// StartMessage renews the limit, before a message is read.
+func (t *Transport) StartMessage() { t.left = t.limit }
+
+// SetLimit changes the limit from the next message on.
+func (t *Transport) SetLimit(limit int64) { t.limit = limit }
+
+func (t *Transport) tooLarge() error {
+	return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, t.limit)
+}
+
+func (t *Transport) Read(p []byte) (int, error) {
+	if !t.framed {
+		if t.left == 0 {
+			return 0, t.tooLarge()
+		}
+		n, err := t.in.Read(p[:min(int64(len(p)), t.left)])
+		t.left -= int64(n)
+		return n, err
+	}
+	for t.frame == 0 {
+		header, err := t.in.Peek(frameHeader)
+		if err != nil {
+			return 0, err
+		}
+		size := int64(binary.BigEndian.Uint32(header))
+		if size > t.left {
+			return 0, t.tooLarge()
+		}
+		t.frame, t.left = size, t.left-size
+		if _, err := t.in.Discard(frameHeader); err != nil {
+			return 0, err
+		}
+	}
+	n, err := t.in.Read(p[:min(int64(len(p)), t.frame)])
+	t.frame -= int64(n)
+	return n, err
+}
+
+// RemainingBytes bounds what is left of the message being read.
+func (t *Transport) RemainingBytes() uint64 { return uint64(t.left + t.frame) }
+
+// buffers are shared, so that an idle connection holds none.
+var buffers = sync.Pool{New: func() any { return new(make([]byte, frameHeader, 512)) }}
+
+// keptBuffer is the largest buffer that is used again.
+const keptBuffer = 16 << 20
+
+// Out returns the message being written, to append to. It is good until Flush.
+func (t *Transport) Out() *[]byte {
+	if t.buffer == nil {
+		t.buffer = buffers.Get().(*[]byte)
+	}
+	return t.buffer
+}
+
+func (t *Transport) Write(p []byte) (int, error) {
+	out := t.Out()
+	*out = append(*out, p...)
+	return len(p), nil
+}
+
+// Flush sends what was written, in one piece.
+func (t *Transport) Flush(context.Context) error {
+	buffer := t.Out()
+	message := (*buffer)[frameHeader:]
+	if t.framed {
+		binary.BigEndian.PutUint32(*buffer, uint32(len(message)))
+		message = *buffer
+	}
+	_, err := t.out.Write(message)
+	if t.buffer, *buffer = nil, (*buffer)[:frameHeader]; cap(*buffer) <= keptBuffer {
+		buffers.Put(buffer)
+	}
+	return err
+}
+
+// Open has nothing to do: a transport is made from an open connection.
+func (t *Transport) Open() error { return nil }
+
+// IsOpen is always true; a lost connection shows in Read and Flush.
+func (t *Transport) IsOpen() bool { return true }
+
+// Close leaves the connection to its owner.
+func (t *Transport) Close() error { return nil }
