@@ -28,6 +28,7 @@ const (
 	CaseSensitive    = "spark.sql.caseSensitive"
 	TimeZone         = "spark.sql.session.timeZone"
 	Substitute       = "spark.sql.variable.substitute"
+	QuoteCollated    = "skep.result.quoteCollatedStrings"
 	DefaultSource    = "spark.sql.sources.default"
 	OverwriteMode    = "spark.sql.sources.partitionOverwriteMode"
 	InferPartitions  = "spark.sql.sources.partitionColumnTypeInference.enabled"
@@ -69,6 +70,7 @@ var sessionSettings = []Setting{
 	define(Session, SchedulerPool, Text, "", "The FAIR pool of the session's statements."),
 	define(Session, QueryTimeout, Duration, "0ms", "Ends a statement that runs longer. 0 is no limit."),
 	define(Session, Substitute, Bool, "true", "Replaces ${name} in statements."),
+	define(Session, QuoteCollated, Bool, "true", "Sends a string that has a collation in double quotes, as Spark's server does."),
 	define(Session, DefaultSource, Text, "parquet", "The format of a table created without USING."),
 	define(Session, OverwriteMode, Choice, "STATIC", "DYNAMIC makes INSERT OVERWRITE replace only the partitions that get rows.", "STATIC", "DYNAMIC"),
 	define(Session, InferPartitions, Bool, "true", "Infers the types of discovered partition columns. Otherwise they are STRING."),
@@ -124,23 +126,17 @@ var pinnedSettings = []Setting{
 	pin("spark.sql.chunkBase64String.enabled", "true"),
 	pin("spark.sql.defaultCatalog", "spark_catalog"),
 	pin("spark.sql.extensions", ""),
-	pin("spark.sql.files.ignoreCorruptFiles", "false"),
 	pin("spark.sql.files.ignoreInvalidPartitionPaths", "false"),
-	pin("spark.sql.files.ignoreMissingFiles", "false"),
 	pin("spark.sql.hive.manageFilesourcePartitions", "true"),
 	pin("spark.sql.icu.caseMappings.enabled", "true"),
 	pin("spark.sql.jsonGenerator.ignoreNullFields", "true"),
 	pin("spark.sql.legacy.ctePrecedencePolicy", "CORRECTED", "LEGACY", "EXCEPTION"),
 	pin("spark.sql.legacy.interval.enabled", "false"),
 	pin("spark.sql.legacy.timeParserPolicy", "CORRECTED", "LEGACY", "EXCEPTION"),
-	pin("spark.sql.legacy.viewSchemaBindingMode", "true"),
-	pin("spark.sql.legacy.viewSchemaCompensation", "true"),
-	pin("spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED", "LEGACY", "EXCEPTION"),
 	pin("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED", "LEGACY", "EXCEPTION"),
 	pin("spark.sql.parquet.fieldId.read.enabled", "false"),
 	pin("spark.sql.parquet.inferTimestampNTZ.enabled", "true"),
 	pin("spark.sql.parquet.int96AsTimestamp", "true"),
-	pin("spark.sql.parquet.int96RebaseModeInRead", "CORRECTED", "LEGACY", "EXCEPTION"),
 	pin("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED", "LEGACY", "EXCEPTION"),
 	pin("spark.sql.parquet.int96TimestampConversion", "false"),
 	pin("spark.sql.parquet.writeLegacyFormat", "false"),

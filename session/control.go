@@ -12,11 +12,15 @@ func (r *run) control(statement ast.Statement) error {
 	case *ast.SetTimeZone:
 		return r.setTimeZone(s)
 	case *ast.DeclareVariable:
-		return r.declareVariable(s)
+		return r.declareIn(&r.session.variables, s)
 	case *ast.SetVariable:
 		return r.setVariable(s)
 	case *ast.DropVariable:
 		return r.dropVariable(s)
+	case *ast.Script:
+		return r.runScript(s.Body)
+	case *ast.Refused:
+		return s.Err
 	case *ast.ExecuteImmediate:
 		return r.executeImmediate(s)
 	}

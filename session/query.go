@@ -3,24 +3,77 @@ package session
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"skep/conf"
 	"skep/exec"
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/ast"
+	"skep/sql/coerce"
 	"skep/sql/optimizer"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 )
 
-func (r *run) query(q ast.Query) error {
-	bound, err := r.bindQuery(q)
+// heldRows is a query's whole result, charged to the statement.
+type heldRows struct {
+	columns []types.Field
+	zone    *time.Location
+	batches []*vector.Batch
+	memory  *pool.Account
+}
+
+func (r *run) collect(bound *bound) (*heldRows, error) {
+	rows := &heldRows{columns: bound.columns, zone: r.env.Zone, memory: r.task.Memory().Account("a script's rows")}
+	err := r.execute(bound.plan, func(_ *pool.Task, b *vector.Batch) error {
+		kept := b.Clone()
+		rows.batches = append(rows.batches, kept)
+		return rows.memory.Add(kept.Bytes())
+	})
 	if err != nil {
+		rows.memory.Release()
+		return nil, err
+	}
+	return rows, nil
+}
+
+func (r *run) query(q ast.Query) error {
+	bound, err := r.bindResult(q)
+	if err != nil {
+		return err
+	}
+	if s := r.inScript(); s != nil {
+		rows, err := r.collect(bound)
+		if err == nil {
+			s.keep(rows)
+		}
 		return err
 	}
 	r.op.setColumns(bound.columns, r.env.Zone)
 	return r.execute(bound.plan, r.emit)
+}
+
+// bindResult binds a query whose rows go to the client. Spark's server sends a collated string in double quotes.
+func (r *run) bindResult(q ast.Query) (*bound, error) {
+	bound, err := r.bindQuery(q)
+	isCollated := func(col plan.Column) bool { return col.Type.Collation != "" }
+	if err != nil || !slices.ContainsFunc(bound.plan.Output(), isCollated) || !r.settings.Bool(conf.QuoteCollated) {
+		return bound, err
+	}
+	items := plan.Pass(bound.plan.Output())
+	for i, it := range items {
+		if isCollated(it.Col) {
+			quoted, err := r.env.Call("concat", plan.String(`"`), it.Expr, plan.String(`"`))
+			if err != nil {
+				return nil, err
+			}
+			items[i] = r.env.IDs.Item(it.Col.Name, coerce.To(quoted, it.Col.Type, r.env))
+		}
+	}
+	bound.plan = &plan.Project{Input: bound.plan, Items: items}
+	return bound, nil
 }
 
 func (r *run) optimize(n plan.Node) (plan.Node, error) {
@@ -52,8 +105,11 @@ func (r *run) emit(t *pool.Task, b *vector.Batch) error {
 	return t.Block(func() { r.op.results.awaitRoom(t.Context()) })
 }
 
-// reply makes rows the statement's result.
+// reply makes rows the statement's result. A script gives only those of queries.
 func (r *run) reply(rows *Rows) error {
+	if r.inScript() != nil {
+		return nil
+	}
 	r.op.setColumns(rows.Columns, r.env.Zone)
 	batch := vector.NewBatch(types.StructOf(rows.Columns...).Children())
 	for some := range slices.Chunk(rows.Values, vector.Size) {

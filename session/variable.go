@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"skep/sql/parser"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
-	"skep/sql/types"
 )
 
 // variableKey returns the name under which a variable is kept, given it bare or after session or system.session.
@@ -33,7 +33,7 @@ func variableName(name ast.Name) (string, error) {
 	return key, nil
 }
 
-func (r *run) declareVariable(s *ast.DeclareVariable) error {
+func (r *run) declareIn(home *registry[variable], s *ast.DeclareVariable) error {
 	initial, text := plan.Null(s.Type), "NULL"
 	if s.Default != nil {
 		var err error
@@ -50,13 +50,13 @@ func (r *run) declareVariable(s *ast.DeclareVariable) error {
 			return err
 		case slices.Contains(keys, key):
 			return sqlerr.DuplicateVariableNameInsideDeclare.Errorf("The variable %s is declared twice.", name)
-		case !s.OrReplace && r.session.variables.get(key) != nil:
+		case !s.OrReplace && home.get(key) != nil:
 			return sqlerr.VariableAlreadyExists.Errorf("The variable %s exists already. Choose another name, or add OR REPLACE.", name)
 		}
 		keys = append(keys, key)
 	}
 	for _, key := range keys {
-		r.session.variables.put(key, &variable{analyzer.Variable{Name: key, Type: initial.Type.Unbound(), Value: initial.Value}, text}, true)
+		home.put(key, &variable{analyzer.Variable{Name: key, Type: initial.Type.Unbound(), Value: initial.Value}, text}, true)
 	}
 	return nil
 }
@@ -69,19 +69,32 @@ func (r *run) dropVariable(s *ast.DropVariable) error {
 	return err
 }
 
-// assignable finds the variables that a statement sets.
-func (r *run) assignable(names []ast.Name) ([]variable, error) {
-	var targets []variable
+// target is a variable to set, and where it is kept.
+type target struct {
+	variable
+	home *registry[variable]
+}
+
+// assignable finds the variables that a statement sets. A script's hide the session's.
+func (r *run) assignable(names []ast.Name) ([]target, error) {
+	var targets []target
 	for _, name := range names {
-		key, err := variableName(name)
-		v := r.session.variables.get(key)
-		if err != nil || v == nil {
+		key := strings.ToLower(name.Last())
+		home := r.inScript().holder(strings.Join(name.Parts[:len(name.Parts)-1], "."), key)
+		if home == nil {
+			if _, err := variableName(name); err != nil {
+				return nil, err
+			}
+			home = &r.session.variables
+		}
+		v := home.get(key)
+		if v == nil {
 			return nil, unresolvedVariable(name)
 		}
-		if slices.ContainsFunc(targets, func(t variable) bool { return t.Name == key }) {
+		if slices.ContainsFunc(targets, func(t target) bool { return t.Name == key && t.home == home }) {
 			return nil, sqlerr.DuplicateAssignments.Errorf("The variable %s is set twice.", name)
 		}
-		targets = append(targets, *v)
+		targets = append(targets, target{*v, home})
 	}
 	return targets, nil
 }
@@ -96,7 +109,7 @@ func (r *run) setVariable(s *ast.SetVariable) error {
 		if err := r.assignRow(targets, s.Query); !sqlerr.UnresolvedColumn.Has(err) {
 			return err
 		}
-		return r.assignRow(targets, r.withDefaults(s.Query, targets))
+		return misplacedDefault(r.assignRow(targets, r.withDefaults(s.Query, targets)))
 	}
 	values := make([]*plan.Expr, len(targets))
 	for i, e := range s.Values {
@@ -106,14 +119,21 @@ func (r *run) setVariable(s *ast.SetVariable) error {
 			values[i], err = r.evaluate(e)
 		}
 		if err != nil {
-			return err
+			return misplacedDefault(err)
 		}
 	}
 	return r.assign(targets, values)
 }
 
+func misplacedDefault(err error) error {
+	if errors.Is(err, analyzer.ErrDefault) {
+		return sqlerr.DefaultPlacementInvalid.Errorf("DEFAULT stands alone as a value, and not within an expression.")
+	}
+	return err
+}
+
 // withDefaults replaces the word DEFAULT, where it is a whole item of a query's select list or VALUES row.
-func (r *run) withDefaults(q ast.Query, targets []variable) ast.Query {
+func (r *run) withDefaults(q ast.Query, targets []target) ast.Query {
 	fill := func(row []ast.Expr) []ast.Expr {
 		row = slices.Clone(row)
 		for i, e := range row[:min(len(row), len(targets))] {
@@ -137,11 +157,23 @@ func (r *run) withDefaults(q ast.Query, targets []variable) ast.Query {
 			filled.Rows = append(filled.Rows, fill(row))
 		}
 		return filled
+	case *ast.Arrange:
+		filled := *q
+		filled.Input = r.withDefaults(q.Input, targets)
+		return &filled
+	case *ast.Alias:
+		filled := *q
+		filled.Input = r.withDefaults(q.Input, targets)
+		return &filled
+	case *ast.With:
+		filled := *q
+		filled.Body = r.withDefaults(q.Body, targets)
+		return &filled
 	}
 	return q
 }
 
-func (r *run) assignRow(targets []variable, q ast.Query) error {
+func (r *run) assignRow(targets []target, q ast.Query) error {
 	bound, err := r.bindQuery(q)
 	if err != nil {
 		return err
@@ -161,81 +193,14 @@ func (r *run) assignRow(targets []variable, q ast.Query) error {
 }
 
 // assign sets all of the variables, or none.
-func (r *run) assign(targets []variable, values []*plan.Expr) (err error) {
+func (r *run) assign(targets []target, values []*plan.Expr) (err error) {
 	for i := range targets {
 		if targets[i].Value, err = r.cast(values[i], targets[i].Type); err != nil {
 			return err
 		}
 	}
 	for _, v := range targets {
-		r.session.variables.put(v.Name, &v, true)
+		v.home.put(v.Name, &v.variable, true)
 	}
 	return nil
-}
-
-const maxNesting = 100
-
-func (r *run) executeImmediate(s *ast.ExecuteImmediate) error {
-	text, err := r.evaluate(s.Text)
-	switch {
-	case err != nil:
-		return err
-	case text.Type.Kind != types.KindString:
-		return sqlerr.InvalidExprTypeForQueryExecuteImmediate.Errorf("EXECUTE IMMEDIATE takes a STRING, not %s.", text.Type)
-	case text.Value.IsNull():
-		return sqlerr.NullQueryStringExecuteImmediate.Errorf("The statement of EXECUTE IMMEDIATE is NULL.")
-	}
-	params, err := r.parameters(s.Using)
-	if err != nil {
-		return err
-	}
-	targets, err := r.assignable(s.Into)
-	if err != nil {
-		return err
-	}
-	r.sql = text.Value.Str()
-	statement, err := r.analyzer().Parse(r.sql, params)
-	if err != nil {
-		return err
-	}
-	if r.nesting++; r.nesting > maxNesting {
-		return sqlerr.NestedExecuteImmediate.Errorf("EXECUTE IMMEDIATE nests more than %d deep. Check for a statement that runs itself.", maxNesting)
-	}
-	if len(targets) == 0 {
-		return r.statement(statement)
-	}
-	query, ok := statement.(*ast.QueryStatement)
-	if !ok {
-		return sqlerr.InvalidStatementForExecuteInto.Errorf("INTO takes the row of a query, and the statement is none.")
-	}
-	return r.assignRow(targets, query.Query)
-}
-
-// parameters computes the arguments after USING. A variable is passed under its own name.
-func (r *run) parameters(arguments []ast.Expr) (parser.Params, error) {
-	var params parser.Params
-	for _, e := range arguments {
-		var name string
-		switch given := e.(type) {
-		case *ast.Named:
-			name, e = given.Names[0], given.Expr
-		case *ast.Ref:
-			name = given.Last()
-		}
-		if name != "" && slices.ContainsFunc(params, func(p parser.Param) bool { return p.Name == name }) {
-			return nil, sqlerr.ExecImmediateDuplicateArgumentAliases.Errorf("Two arguments are named %s.", types.Quote(name))
-		}
-		value, err := r.analyzer().Expr(e)
-		if err == nil && value.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
-			err = sqlerr.UnsupportedExprForParameter.Errorf("An argument cannot hold a subquery. Put its value in a variable first.")
-		}
-		if err == nil {
-			value, err = r.compute(value)
-		}
-		if err != nil {
-			return nil, err
-		}
-		params = append(params, parser.Param{Name: name, Value: &ast.Literal{Type: value.Type, Value: value.Value}})
-	}
-	return params, nil
 }

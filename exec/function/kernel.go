@@ -42,18 +42,6 @@ type Accumulator interface {
 // Aggregate makes an accumulator without groups.
 type Aggregate func() Accumulator
 
-// Partition is the ordered rows that a window function runs over: rows Lo to Hi-1 of Args.
-// The slices have an entry for each of them, from 0, and hold row numbers of Args.
-type Partition struct {
-	Args                 []*vector.Vector
-	Lo, Hi               int
-	PeerStart, PeerEnd   []int32 // the rows that tie with it in the order; the end is exclusive
-	FrameStart, FrameEnd []int32 // its frame; empty if the end is not after the start
-}
-
-// Window appends a window function's value for each row of a partition to out. It keeps no state.
-type Window func(p *Partition, out *vector.Vector) error
-
 // Kind implements plan.Implementation.
 func (Scalar) Kind() plan.FunctionKind { return plan.ScalarFunction }
 
@@ -62,6 +50,3 @@ func (HigherOrder) Kind() plan.FunctionKind { return plan.ScalarFunction }
 
 // Kind implements plan.Implementation.
 func (Aggregate) Kind() plan.FunctionKind { return plan.AggregateFunction }
-
-// Kind implements plan.Implementation.
-func (Window) Kind() plan.FunctionKind { return plan.WindowFunction }

@@ -39,7 +39,7 @@ func (b *binder) aggregate(e *ast.Call, builtin *plan.Builtin) *plan.Expr {
 	if e.Filter != nil {
 		in.Agg.Filter = inner.aggregateFilter(e.Filter)
 	}
-	bound := inner.invoke(e, builtin, in)
+	bound := inner.bind(e, builtin, in)
 	for _, arg := range (&plan.Expr{Args: in.Args, Agg: &in.Agg}).Operands() {
 		if arg != nil {
 			inner.checkAggregated(e, arg)
@@ -130,8 +130,6 @@ type grouper struct {
 	aggs  []plan.Item
 	marks []plan.Item // calls of grouping and grouping_id
 
-	collated []*plan.Expr // grouped by their collation keys; a group shows one of its spellings
-
 	// Both are indexed by their shape, so that wide queries bind in linear time.
 	keysByShape, aggsByShape map[uint64][]int
 }
@@ -192,13 +190,7 @@ func (g *grouper) key(at placed, e *plan.Expr) int {
 	if e.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 		fail(at, sqlerr.GroupExpressionTypeIsNotOrderable, "Rows cannot be grouped by %s, which is %s.", plan.Pretty(e), e.Type)
 	}
-	if isCollated(e.Type) {
-		if g.sets != nil {
-			refuseCollated(at, "grouping sets", e.Type)
-		}
-		g.collated = append(g.collated, e)
-	}
-	return g.intern(&g.keys, g.keysByShape, g.collationKey(at, e))
+	return g.intern(&g.keys, g.keysByShape, e)
 }
 
 func (g *grouper) lift(e *plan.Expr) *plan.Expr {
@@ -206,8 +198,6 @@ func (g *grouper) lift(e *plan.Expr) *plan.Expr {
 		return g.keys[i].Col.Ref()
 	}
 	switch {
-	case slices.ContainsFunc(g.collated, e.Equal):
-		return g.lift(g.call(nowhere, "first", e))
 	case e.Fn == groupingMark:
 		return g.mark(e)
 	case e.Op == plan.OpAggregate:

@@ -23,9 +23,8 @@ type Analyzer struct {
 	uses      []Use
 	warnings  []string
 	depth     int
-	assigning bool                // in an INSERT
-	padded    map[plan.ColID]int  // the lengths of CHAR columns
-	stated    map[*plan.Expr]bool // those whose collation COLLATE chose
+	assigning bool               // in an INSERT
+	padded    map[plan.ColID]int // the lengths of CHAR columns
 }
 
 // context is what a query inherits from the text around it.
@@ -44,7 +43,7 @@ type context struct {
 
 // New returns an analyser for a statement that runs under env.
 func New(env *plan.Env, catalog Catalog) *Analyzer {
-	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}, stated: map[*plan.Expr]bool{}}
+	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}}
 	a.root = &context{Analyzer: a, env: env}
 	return a
 }

@@ -26,6 +26,7 @@ func (v views) Relation(_ *plan.Env, name ast.Name, _ ast.Properties, _ bool) (*
 
 func (views) Function(*plan.Env, ast.Name, bool) (*analyzer.Function, error) { return nil, nil }
 func (views) Variable(string) *analyzer.Variable                             { return nil }
+func (views) Local(string, string) *analyzer.Variable                        { return nil }
 
 func bind(sql string) (plan.Node, error) {
 	env := &plan.Env{ANSI: true, Zone: time.UTC, Setting: func(string) string { return "" }, Library: builtin.Library, IDs: &plan.IDs{}}

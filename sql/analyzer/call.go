@@ -1,11 +1,11 @@
 package analyzer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"skep/sql/ast"
-	"skep/sql/coerce"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -28,7 +28,7 @@ func (b *binder) function(e *ast.Call) *plan.Expr {
 	name := strings.ToLower(e.Last())
 	user, builtin := b.findFunction(e.Name)
 	if user == nil && len(e.Parts) == 1 {
-		if bound := b.collationFunction(e); bound != nil {
+		if bound := cmp.Or(b.collationFunction(e), b.fileFunction(e)); bound != nil {
 			return bound
 		}
 	}
@@ -51,7 +51,7 @@ func (b *binder) function(e *ast.Call) *plan.Expr {
 	case builtin.Kind == plan.WindowFunction:
 		fail(e, sqlerr.WindowFunctionWithoutOverClause, "%s needs an OVER clause.", name)
 	}
-	return b.invoke(e, builtin, b.invocation(e, builtin))
+	return b.bind(e, builtin, b.invocation(e, builtin))
 }
 
 var (
@@ -138,27 +138,13 @@ func (b *binder) invocation(e *ast.Call, builtin *plan.Builtin) *plan.Invocation
 	}
 	in.Agg = plan.AggOptions{Distinct: e.Distinct, IgnoreNulls: e.Nulls == ast.IgnoreNulls}
 	for _, key := range e.WithinGroup {
-		value := b.expr(key.Expr)
-		refuseCollated(e, "WITHIN GROUP", value.Type)
-		in.Agg.Order = append(in.Agg.Order, b.sortKey(key, value))
+		in.Agg.Order = append(in.Agg.Order, b.sortKey(key, b.expr(key.Expr)))
 	}
 	return in
 }
 
 var takesLambda = strings.Fields(`transform filter exists forall aggregate reduce zip_with array_sort
 	map_filter map_zip_with transform_keys transform_values`)
-
-func (b *binder) invoke(e *ast.Call, builtin *plan.Builtin, in *plan.Invocation) *plan.Expr {
-	bound := b.bind(e, builtin, in)
-	if b.collation != "" && bound.Op != plan.OpGenerator && !slices.ContainsFunc(in.Args, holdsString) {
-		return coerce.To(bound, b.collated(bound.Type), b.env)
-	}
-	return bound
-}
-
-func holdsString(e *plan.Expr) bool {
-	return e != nil && e.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindString })
-}
 
 // lambda binds a lambda, or else makes one that gives body whatever its parameters are.
 func (b *binder) lambda(e *ast.Lambda, body *plan.Expr, paramTypes []*types.Type) *plan.Expr {
@@ -189,5 +175,5 @@ func (b *binder) sortKeys(keys []ast.SortKey) []plan.SortKey {
 
 func (c *context) sortKey(key ast.SortKey, e *plan.Expr) plan.SortKey {
 	requireOrder(key.Expr, "ORDER BY", e.Type)
-	return plan.SortKey{Expr: c.collationKey(key.Expr, e), Desc: key.Desc, NullsFirst: key.NullsFirst}
+	return plan.SortKey{Expr: e, Desc: key.Desc, NullsFirst: key.NullsFirst}
 }

@@ -18,6 +18,9 @@ type Catalog interface {
 	Function(env *plan.Env, name ast.Name, temporary bool) (*Function, error)
 	// Variable finds a session variable by its last name part, in any letter case, or returns nil.
 	Variable(name string) *Variable
+	// Local finds a variable of the running script in the innermost block that has it, or returns nil.
+	// A label other than the empty one says which block.
+	Local(label, name string) *Variable
 }
 
 // The argument temporary of Catalog's methods is false within permanent views and functions, which see nothing temporary.
@@ -29,6 +32,7 @@ type Relation struct {
 	Temporary bool
 	Table     plan.Table // CHAR and VARCHAR are in its schema as declared
 	View      *View
+	Metadata  bool // the last column of Table is _metadata, which * leaves out
 }
 
 // View is a stored query.
@@ -61,7 +65,7 @@ type Slot struct {
 	Default string // an expression's text, or empty
 }
 
-// Variable is a session variable.
+// Variable is a session's or a script's variable.
 type Variable struct {
 	Name  string
 	Type  *types.Type

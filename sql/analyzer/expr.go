@@ -75,7 +75,7 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	}
 	switch e := e.(type) {
 	case *ast.Literal:
-		return plan.Literal(b.collated(e.Type), e.Value)
+		return literal(b.collated(e.Type), e.Value)
 	case *ast.DatetimeLiteral:
 		return b.datetime(e)
 	case *ast.Ref:
@@ -130,19 +130,6 @@ func (b *binder) subscript(e *ast.Subscript) *plan.Expr {
 	return b.extract(e, base, b.expr(e.Index))
 }
 
-// collated gives a view's default collation to the strings in t that have none.
-func (c *context) collated(t *types.Type) *types.Type {
-	if c.collation == "" || c.collation == "UTF8_BINARY" {
-		return t
-	}
-	return t.MapLeaves(func(leaf *types.Type) *types.Type {
-		if leaf.Kind != types.KindString || leaf.Collation != "" {
-			return leaf
-		}
-		return &types.Type{Kind: types.KindString, Collation: c.collation}
-	})
-}
-
 func (c *context) datetime(e *ast.DatetimeLiteral) *plan.Expr {
 	zone, keyword := datetime.ZoneOf(c.env.Zone), e.Keyword
 	stamp, _ := datetime.ScanTimestamp(e.Text)
@@ -186,7 +173,7 @@ func (b *binder) cast(e *ast.Cast) *plan.Expr {
 	}
 	cast, err := coerce.Explicit(b.expr(e.Expr), b.collated(e.Type), mode, b.env)
 	check(e, err)
-	if cast.Pos = e.Pos; cast.Type.IsNested() {
+	if cast.Pos, cast.Name = e.Pos, writtenCast; cast.Type.IsNested() {
 		cast.Label = func() string { return plan.Pretty(cast.Args[0]) }
 	}
 	return cast

@@ -5,6 +5,7 @@ import (
 
 	"skep/sql/ast"
 	"skep/sql/coerce"
+	"skep/sql/collation"
 	"skep/sql/parser"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
@@ -53,6 +54,8 @@ func (c *context) tableFunction(q *ast.TableFunction) relation {
 		r = b.rangeOf(q)
 	case len(q.Parts) == 1 && strings.EqualFold(q.Last(), "sql_keywords"):
 		r = c.keywords()
+	case len(q.Parts) == 1 && strings.EqualFold(q.Last(), "collations"):
+		r = c.collations()
 	case builtin == nil || builtin.Kind != plan.GeneratorFunction:
 		fail(q, sqlerr.UnresolvableTableValuedFunction, "There is no table function %s.", q.Name)
 	default:
@@ -102,4 +105,27 @@ func (c *context) keywords() relation {
 		Cols: []plan.Column{c.ids.New("keyword", types.String), c.ids.New("reserved", types.Boolean)},
 		Rows: mapped(parser.Keywords(), func(word string) []*plan.Expr { return []*plan.Expr{plan.String(word), plan.False} }),
 	}, nil)
+}
+
+func (c *context) collations() relation {
+	choose := func(cond bool, yes, no string) string { return map[bool]string{true: yes, false: no}[cond] }
+	node := &plan.Values{}
+	for name := range strings.FieldsSeq("CATALOG SCHEMA NAME LANGUAGE COUNTRY ACCENT_SENSITIVITY CASE_SENSITIVITY PAD_ATTRIBUTE ICU_VERSION") {
+		node.Cols = append(node.Cols, c.ids.New(name, types.String))
+	}
+	for _, spec := range collation.All() {
+		language, _, country := spec.Tag().Raw()
+		isLocale := spec.Linguistic() && spec.Base != collation.Unicode
+		node.Rows = append(node.Rows, mapped([]string{
+			"SYSTEM", "BUILTIN", spec.String(), choose(isLocale, language.String(), ""), choose(country.IsCountry(), country.String(), ""),
+			choose(spec.IgnoreAccents, "ACCENT_INSENSITIVE", "ACCENT_SENSITIVE"), choose(spec.IgnoreCase, "CASE_INSENSITIVE", "CASE_SENSITIVE"),
+			choose(spec.Trim, "RTRIM", "NO_PAD"), "",
+		}, func(text string) *plan.Expr {
+			if text == "" {
+				return plan.Null(types.String)
+			}
+			return plan.String(text)
+		}))
+	}
+	return relationOf(node, nil)
 }

@@ -74,7 +74,11 @@ func (c *context) alias(q *ast.Alias) relation {
 	if q.Columns != nil && len(q.Columns) != len(input.cols) {
 		fail(q, sqlerr.AssignmentArityMismatch, "%s is given %d column names and has %d columns.", types.Quote(name), len(q.Columns), len(input.cols))
 	}
-	return input.renamed([]string{name}, q.Columns)
+	r := input.renamed([]string{name}, q.Columns)
+	if _, direct := q.Input.(*ast.Table); direct {
+		r.hidden = relation{cols: input.hidden}.renamed([]string{name}, nil).cols
+	}
+	return r
 }
 
 func (r relation) renamed(qualifier, names []string) relation {
@@ -105,8 +109,6 @@ func (c *context) values(q *ast.Values) relation {
 		for _, row := range node.Rows {
 			if t == nil {
 				t = row[i].Type
-			} else if !t.Equal(row[i].Type) && t.Kind == row[i].Type.Kind && (isCollated(t) || isCollated(row[i].Type)) {
-				refuseCollated(q, "VALUES whose rows differ in collation", t, row[i].Type)
 			} else if t = coerce.WiderWithoutStrings(t, row[i].Type, c.env); t == nil {
 				fail(q, sqlerr.InvalidInlineTable.Sub("INCOMPATIBLE_TYPES_IN_INLINE_TABLE"), "The values of %s have no type in common. Cast them.", types.Quote(name))
 			}
@@ -228,9 +230,6 @@ func (c *context) widen(at placed, left []*types.Type, right []plan.Column, inpu
 	}
 	wider := make([]*types.Type, len(left))
 	for i, col := range right {
-		if !left[i].Equal(col.Type) && left[i].Kind != types.KindVoid && col.Type.Kind != types.KindVoid {
-			refuseCollated(at, "a set operation whose inputs differ in type", left[i], col.Type)
-		}
 		if wider[i] = coerce.Wider(left[i], col.Type, c.env); wider[i] == nil && coerce.SameShape(left[i], col.Type) {
 			wider[i] = left[i]
 		}
@@ -247,7 +246,6 @@ func (c *context) setNode(q *ast.SetOp, inputs []plan.Node) plan.Node {
 	case len(inputs) == 1:
 	case q.Kind != ast.Union:
 		requireComparable(q, node)
-		refuseCollated(q, "INTERSECT and EXCEPT", plan.Types(node.Output())...)
 		for _, right := range inputs[1:] {
 			node = &plan.SetOp{Left: node, Right: right, Except: q.Kind == ast.Except, All: q.All}
 		}

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,9 +68,16 @@ func (b *binder) ownColumn(name ast.Name) (e *plan.Expr, col column) {
 	return nil, column{}
 }
 
+// ErrDefault is within the error for the word DEFAULT where a column is expected.
+var ErrDefault = errors.New("DEFAULT stands alone as the value of a column or variable, and not within an expression")
+
 func (b *binder) unresolved(name ast.Name) {
-	if ast.IsDefault(&ast.Ref{Name: name}) && b.assigning {
-		fail(name, sqlerr.DefaultPlacementInvalid, "DEFAULT stands alone as a value, and not within an expression.")
+	if ast.IsDefault(&ast.Ref{Name: name}) {
+		class := sqlerr.UnresolvedColumn.Sub("WITHOUT_SUGGESTION")
+		if b.assigning {
+			class = sqlerr.DefaultPlacementInvalid
+		}
+		fail(name, class, "%w.", ErrDefault)
 	}
 	var visible []column
 	for _, s := range b.scopes {
@@ -124,34 +132,6 @@ func (b *binder) outerReference(name ast.Name) *plan.Expr {
 		if e, _ := b.lookup(&outer, name); e != nil {
 			return e
 		}
-	}
-	return nil
-}
-
-func (c *context) variable(name ast.Name) *plan.Expr {
-	if c.permanent {
-		return nil
-	}
-	home := []string{"system", "session"}
-	for n := min(len(name.Parts)-1, len(home)); n >= 0; n-- {
-		if !slices.EqualFunc(home[len(home)-n:], name.Parts[:n], strings.EqualFold) {
-			continue
-		}
-		v := c.catalog.Variable(name.Parts[n])
-		if v == nil {
-			continue
-		}
-		c.use("VARIABLE", []string{v.Name}, true)
-		value := plan.Literal(v.Type.Unbound(), v.Value)
-		return c.fields(name, value.Labelled(func() string {
-			text := plan.Pretty(value)
-			if v.Value.IsNull() && v.Type.Kind != types.KindVoid {
-				text = "CAST(NULL AS " + v.Type.String() + ")"
-			} else if v.Type.Kind == types.KindString {
-				text = "'" + text + "'"
-			}
-			return "variablereference(system.session." + v.Name + "=" + text + ")"
-		}), name.Parts[n+1:])
 	}
 	return nil
 }
@@ -225,7 +205,7 @@ func (b *binder) starTarget(star *ast.Star) []item {
 	}
 	var items []item
 	for _, col := range slices.Concat(b.input.hidden, b.input.cols) {
-		if b.endsWith(col.qualifier, star.Target) {
+		if b.endsWith(col.qualifier, star.Target) && !col.metadata {
 			items = append(items, passed(col))
 		}
 	}

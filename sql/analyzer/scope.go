@@ -15,6 +15,7 @@ import (
 type column struct {
 	plan.Column
 	qualifier []string
+	metadata  bool       // a file's _metadata, which needs no qualifier even while it is hidden
 	origin    plan.ColID // the column that it only repeats, if any: two repeats of one column are not ambiguous
 }
 
@@ -96,10 +97,10 @@ func (c *context) declare(s *scope, col column) {
 
 // find returns the column with which a name starts, trying the longest qualifier first, and the fields that follow.
 func (c *context) find(s *scope, name ast.Name) (found column, fields []string, ok bool) {
-	for n := min(len(name.Parts)-1, 3); n > 0 || n == 0 && !s.qualifiedOnly; n-- {
+	for n := min(len(name.Parts)-1, 3); n >= 0; n-- {
 		for _, i := range s.byName[c.key(name.Parts[n])] {
 			col := s.cols[i]
-			if !c.endsWith(col.qualifier, name.Parts[:n]) {
+			if !c.endsWith(col.qualifier, name.Parts[:n]) || n == 0 && s.qualifiedOnly && !col.metadata {
 				continue
 			}
 			if ok && col.source() != found.source() {

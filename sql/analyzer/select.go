@@ -277,9 +277,6 @@ func (b *block) project(node plan.Node) plan.Node {
 
 func (c *context) distinct(at placed, n plan.Node) plan.Node {
 	requireComparable(at, n)
-	if slices.ContainsFunc(plan.Types(n.Output()), isCollated) {
-		return c.firstOfEach(at, n)
-	}
 	return plan.Distinct(n)
 }
 

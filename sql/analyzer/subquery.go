@@ -62,6 +62,13 @@ func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
 	}
 	common := make([]*types.Type, len(out))
 	for i, col := range out {
+		if isCollated(values[i].Type) || isCollated(col.Type) {
+			pair := []*plan.Expr{values[i], col.Ref()}
+			if !b.meet(e, pair) {
+				fail(e, sqlerr.IndeterminateCollationInExpression, "The sides of IN have different collations. Choose one with COLLATE.")
+			}
+			values[i], col.Type = pair[0], pair[1].Type
+		}
 		if common[i] = coerce.Wider(values[i].Type, col.Type, b.env); common[i] == nil && coerce.SameShape(values[i].Type, col.Type) {
 			common[i] = col.Type
 		}
@@ -69,7 +76,6 @@ func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
 			fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_DATA_TYPE_MISMATCH"), "IN cannot compare %s with the subquery's %s.", values[i].Type, col.Type)
 		}
 		requireOrder(e, "IN", common[i])
-		refuseCollated(e, "IN with a subquery", values[i].Type, col.Type)
 		values[i] = coerce.To(values[i], common[i], b.env)
 	}
 	in := b.subquery(plan.OpInSubquery, types.Boolean, b.converted(sub, common), "listquery")

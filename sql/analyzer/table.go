@@ -34,6 +34,10 @@ func (c *context) table(q *ast.Table) relation {
 		scan.Cols, scan.Ordinals = append(scan.Cols, c.ids.New(field.Name, field.Type.Unbound())), append(scan.Ordinals, i)
 	}
 	r := relationOf(scan, found.Name)
+	if last := len(r.cols) - 1; found.Metadata {
+		r.cols[last].metadata = true
+		r.cols, r.hidden, schema = r.cols[:last:last], r.cols[last:], schema[:last]
+	}
 	// Files that others wrote may hold CHAR values without their padding.
 	var padded []plan.Item
 	for i, field := range schema {
@@ -120,4 +124,38 @@ func (c *context) viewCast(view *View, field types.Field, e *plan.Expr) *plan.Ex
 		fail(nowhere, sqlerr.CannotUpCastDatatype, "The view's column %s is %s, and its query now gives %s. Create the view again.", types.Quote(field.Name), to, e.Type)
 	}
 	return coerce.To(e, to, c.env)
+}
+
+var fileFields = map[string]string{
+	"input_file_name": "file_path", "input_file_block_start": "file_block_start", "input_file_block_length": "file_block_length",
+}
+
+// fileFunction binds input_file_name and its like to the _metadata in sight. It returns nil for any other call.
+func (b *binder) fileFunction(e *ast.Call) *plan.Expr {
+	name := strings.ToLower(e.Last())
+	if fileFields[name] == "" {
+		return nil
+	} else if len(e.Args) > 0 {
+		fail(e, sqlerr.WrongNumArgs.Sub("WITHOUT_SUGGESTION"), "%s takes no arguments.", name)
+	}
+	value := plan.BigInt(-1)
+	if name == "input_file_name" {
+		value = plan.String("")
+	}
+	readsTable := false
+	if b.input.node != nil {
+		plan.Visit(b.input.node, func(n plan.Node) {
+			switch n.(type) {
+			case *plan.Scan, *plan.Read:
+				readsTable = true
+			}
+		})
+	}
+	switch sources := slices.DeleteFunc(slices.Clone(b.input.hidden), func(col column) bool { return !col.metadata }); {
+	case len(sources) == 1:
+		value = b.fields(e, sources[0].Ref(), []string{fileFields[name]})
+	case readsTable:
+		check(e, sqlerr.Unsupported("%s other than in a SELECT straight from one table of files", name))
+	}
+	return value.Labelled(func() string { return name + "()" })
 }

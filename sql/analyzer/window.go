@@ -93,13 +93,12 @@ func (b *binder) window(e *ast.Call, builtin *plan.Builtin) *plan.Expr {
 	}
 	in := b.invocation(e, builtin)
 	call := windowCall{partition: mapped(spec.Partition, b.expr), order: b.sortKeys(spec.Order)}
-	for i, key := range call.partition {
-		call.partition[i] = b.collationKey(e, key)
+	for _, key := range call.partition {
 		if key.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 			fail(e, sqlerr.ExpressionTypeIsNotOrderable, "A window cannot be partitioned by %s.", key.Type)
 		}
 	}
-	bound := b.invoke(e, builtin, in)
+	bound := b.bind(e, builtin, in)
 	frame, frameText := b.frame(e, builtin, spec, call.order, in.Args)
 	call.Frame = frame
 	given := map[*plan.AggOptions]bool{}

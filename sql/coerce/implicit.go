@@ -68,7 +68,7 @@ func (w Want) Accepts(t *types.Type) bool {
 		if c.accepts != nil {
 			return c.accepts(t)
 		}
-		return c.typ.Equal(t) || c.typ.Kind == types.KindString && t.Kind == types.KindString && t.Collation == ""
+		return c.typ.Equal(t) || c.typ.Kind == types.KindString && t.Kind == types.KindString
 	})
 }
 
@@ -104,5 +104,5 @@ func converts(from, to *types.Type, env *plan.Env) bool {
 	case from.Kind == types.KindInterval && !env.ANSI:
 		return to.Kind == types.KindInterval
 	}
-	return from.Collation == to.Collation && CanStore(from, to)
+	return CanStore(from, to)
 }

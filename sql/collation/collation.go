@@ -142,6 +142,9 @@ func appendLower(dst []byte, s string) []byte {
 // Compare orders two strings.
 func (c *Collation) Compare(a, b string) int { return c.compareWhole(c.Trimmed(a), c.Trimmed(b)) }
 
+// Same reports whether two parts of strings are equal. Trailing spaces count.
+func (c *Collation) Same(a, b string) bool { return c.compareWhole(a, b) == 0 }
+
 func (c *Collation) compareWhole(a, b string) int {
 	if a == b {
 		return 0

@@ -63,7 +63,7 @@ func (c *Collation) Matches(s, sub string) iter.Seq2[int, int] {
 			if !starts || !ends {
 				continue
 			}
-			if start, end := text.from[first], text.from[last]; c.compareWhole(s[start:end], sub) == 0 && !yield(start, end) {
+			if start, end := text.from[first], text.from[last]; c.Same(s[start:end], sub) && !yield(start, end) {
 				return
 			}
 		}

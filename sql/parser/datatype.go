@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"skep/sql/ast"
+	"skep/sql/collation"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 )
@@ -64,7 +65,7 @@ func (p *parser) dataType() *types.Type {
 func (p *parser) collated(t types.Type) *types.Type {
 	if p.accept("COLLATE") {
 		t.Collation = p.collation()
-		if t.Collation == "UTF8_BINARY" {
+		if t.Collation == collation.Binary {
 			t.Collation = ""
 		}
 	}
@@ -152,36 +153,10 @@ func (p *parser) structField() types.Field {
 // collation reads a collation's name and returns it as Spark spells it.
 func (p *parser) collation() string {
 	name := p.name()
-	canonical := strings.ToUpper(name.Last())
-	switch strings.TrimSuffix(canonical, "_RTRIM") {
-	case "UTF8_BINARY", "UTF8_LCASE":
-		return canonical
+	if home := strings.Join(name.Parts[:len(name.Parts)-1], "."); home != "" && !strings.EqualFold(home, "system.builtin") {
+		p.failAt(name.At, sqlerr.CollationInvalidName.Errorf("There is no collation %s. All are in system.builtin.", name))
 	}
-	parts := strings.Split(canonical, "_")
-	if parts[0] != "UNICODE" {
-		if len(parts[0]) > 3 {
-			p.failAt(name.At, sqlerr.CollationInvalidName.Errorf("There is no collation %s. Try UTF8_LCASE or UNICODE_CI.", name))
-		}
-		parts[0] = strings.ToLower(parts[0])
-	}
-	flags := map[string]bool{}
-	locale := parts[:1]
-	for _, part := range parts[1:] {
-		switch {
-		case part == "CS" || part == "AS" || part == "CI" || part == "AI" || part == "RTRIM":
-			flags[part] = true
-		case len(part) == 4 && len(flags) == 0:
-			locale = append(locale, part[:1]+strings.ToLower(part[1:]))
-		case len(part) == 3 && len(flags) == 0:
-			locale = append(locale, part)
-		default:
-			p.failAt(name.At, sqlerr.CollationInvalidName.Errorf("There is no collation %s. The modifiers are CI, AI and RTRIM.", name))
-		}
-	}
-	for _, flag := range []string{"CI", "AI", "RTRIM"} {
-		if flags[flag] {
-			locale = append(locale, flag)
-		}
-	}
-	return strings.Join(locale, "_")
+	spec, err := collation.Parse(name.Last())
+	p.check(name.At, err)
+	return spec.String()
 }

@@ -42,7 +42,11 @@ type Params []Param
 // Parse reads one statement.
 func Parse(sql string, opts Options) (ast.Statement, error) {
 	return run(sql, opts, func(p *parser) ast.Statement {
-		statement := p.statement()
+		rule := p.statement
+		if p.startsScript() {
+			rule = p.script
+		}
+		statement := rule()
 		for p.is(";") {
 			p.at++
 		}
@@ -78,13 +82,14 @@ func ParseName(text string, opts Options) (ast.Name, error) { return run(text, o
 
 type parser struct {
 	Options
-	sql     string
-	tokens  []token
-	at      int
-	depth   int
-	markers string // the kind of parameter marker seen, ":" or "?"
-	marked  int    // the index of the last marker read
-	regex   bool   // in a select list, where RegexColumns applies
+	sql       string
+	tokens    []token
+	at        int
+	depth     int
+	markers   string // the kind of parameter marker seen, ":" or "?"
+	marked    int    // the index of the last marker read
+	scripting bool   // in the control statements of a script, where DO is no alias
+	regex     bool   // in a select list, where RegexColumns applies
 }
 
 // bailout carries an error up to run.

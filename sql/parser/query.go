@@ -42,6 +42,8 @@ func (p *parser) startsClause() bool {
 		return p.isAny(1, "VIEW")
 	case "PIVOT", "UNPIVOT", "TABLESAMPLE":
 		return p.isAny(1, "(", "INCLUDE", "EXCLUDE")
+	case "DO":
+		return p.scripting && !p.endsItem(1)
 	case "WINDOW":
 		return p.isName(1) && p.isAny(2, "AS", "(") && !p.isAny(1, "FROM", "JOIN", "WHERE", "ON")
 	case "FROM", "WHERE", "HAVING", "LIMIT", "OFFSET", "UNION", "INTERSECT", "EXCEPT", "MINUS", "FOR", "SELECT", "INSERT":

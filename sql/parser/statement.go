@@ -10,7 +10,7 @@ import (
 
 // notBuilt are Spark's statements that Skep refuses, and notInSpark are Hive's that Spark refuses too.
 var (
-	notBuilt = phrases("UPDATE, DELETE FROM, MERGE, LOAD DATA, ADD JAR, ADD JARS, ADD FILE, ADD FILES, ADD ARCHIVE, ADD, LIST, CALL, " +
+	notBuilt = phrases("LOAD DATA, ADD JAR, ADD JARS, ADD FILE, ADD FILES, ADD ARCHIVE, ADD, LIST, CALL, " +
 		"CREATE INDEX, DROP INDEX, CREATE MATERIALIZED VIEW, CREATE STREAMING TABLE, CREATE FLOW, SHOW PROCEDURES, DESCRIBE PROCEDURE")
 	notInSpark = phrases("GRANT, REVOKE, CREATE ROLE, DROP ROLE, SET ROLE, SHOW GRANT, SHOW ROLE, SHOW ROLES, SHOW PRINCIPALS, " +
 		"SHOW CURRENT ROLES, EXPORT TABLE, IMPORT TABLE, SHOW COMPACTIONS, SHOW TRANSACTIONS, SHOW INDEXES, SHOW LOCKS, ALTER INDEX, " +
@@ -26,6 +26,9 @@ func phrases(text string) (all [][]string) {
 }
 
 func (p *parser) rejectByName() {
+	if p.isAny(0, "UPDATE", "MERGE") || p.is("DELETE", "FROM") {
+		p.fail(sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf("No table here takes %s. Rewrite the table with INSERT OVERWRITE.", p.peek(0).key))
+	}
 	for _, words := range notBuilt {
 		if p.is(words...) {
 			p.refuse(strings.Join(words, " "))
@@ -35,9 +38,6 @@ func (p *parser) rejectByName() {
 		if p.is(words...) {
 			p.notAllowed(strings.Join(words, " "))
 		}
-	}
-	if p.is("BEGIN") && p.peek(1).kind != tEnd && !p.isAny(1, "TRANSACTION", ";") {
-		p.refuse("SQL scripting (BEGIN ... END)")
 	}
 }
 
@@ -183,7 +183,7 @@ func (p *parser) source() *ast.Source {
 	return &ast.Source{Expr: e, Text: text}
 }
 
-func (p *parser) declare() ast.Statement {
+func (p *parser) declare() *ast.DeclareVariable {
 	declare := &ast.DeclareVariable{OrReplace: p.accept("OR", "REPLACE")}
 	if p.isName(1) && !p.isAny(1, "DEFAULT") {
 		p.acceptAny("VARIABLE", "VAR")

@@ -36,6 +36,9 @@ func Unsupported(format string, args ...any) error {
 	return UnsupportedFeature.Sub("NOT_BUILT").Errorf("Skep does not support %s.", fmt.Sprintf(format, args...))
 }
 
+// IsUnsupported reports whether Unsupported made err.
+func IsUnsupported(err error) bool { return UnsupportedFeature.Sub("NOT_BUILT").Has(err) }
+
 // Pos is a byte offset in a statement's text, counted from 1. Zero is unknown.
 type Pos int32
 

@@ -23,9 +23,7 @@ func refusals() []function.Def {
 		refuse("Avro and Protobuf", "from_avro to_avro schema_of_avro from_protobuf to_protobuf"),
 		refuse("geospatial types", "st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid"),
 		refuse("the TIME type", "current_time make_time to_time try_to_time time_diff time_trunc"),
-		refuse("collations", "collate collation"),
 		refuse("time windows", "window session_window window_time"),
-		refuse("the file of a row", "input_file_name input_file_block_start input_file_block_length"),
 		refuse("sentence breaking", "sentences"),
 	}
 }

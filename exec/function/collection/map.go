@@ -150,13 +150,16 @@ func mapConcat(c *fn.Call) *plan.Expr {
 
 func stringToMap(c *fn.Call) *plan.Expr {
 	c.Takes(types.String, types.String, types.String)
-	t := types.MapOf(types.String, types.String)
+	t, compile := types.MapOf(c.Type(0), c.Type(0)), regex.Compile
+	if of := c.SearchCollation(); of != nil && of.IgnoreCase {
+		compile = regex.CompileIgnoringCase
+	}
 	builder := newMapBuilder(c, t)
 	return c.RowsWith(t, fn.Strict, func() fn.RowFunc {
 		var patterns [2]fn.Last[*regex.Pattern]
-		b, texts := builder(), vector.New(types.String)
+		b, texts := builder(), vector.New(t.Key)
 		split := func(s string, by vector.Cell, which, limit int) ([]string, error) {
-			p, err := patterns[which].Get(by.Str(), regex.Compile)
+			p, err := patterns[which].Get(by.Str(), compile)
 			if err != nil {
 				return nil, err
 			}

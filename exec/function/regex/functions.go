@@ -34,6 +34,9 @@ func Functions() []fn.Def {
 func matching(t *types.Type, f func(*vector.Vector, *Pattern, []vector.Cell) error, further ...*types.Type) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Takes(append([]*types.Type{types.String, types.String}, further...)...)
+		if c.IgnoresCase() {
+			return fn.Compiled(c, t, 1, CompileIgnoringCase, f)
+		}
 		return fn.Compiled(c, t, 1, Compile, f)
 	}
 }

@@ -41,6 +41,14 @@ func Compile(source string) (*Pattern, error) {
 	return &Pattern{re: re, source: source, literal: source != "" && regexp.QuoteMeta(source) == source, groups: len(re.GetGroupNumbers()) - 1}, nil
 }
 
+// CompileIgnoringCase is Compile for strings under UTF8_LCASE.
+func CompileIgnoringCase(source string) (*Pattern, error) {
+	if source == "" {
+		return Compile(source)
+	}
+	return Compile("(?ui)" + source)
+}
+
 func (p *Pattern) failure(err error) error {
 	if err == nil {
 		return nil

@@ -119,6 +119,9 @@ func like(c *fn.Call) *plan.Expr {
 	} else {
 		c.Labelf("%s LIKE %s ESCAPE '%s'", c.Args...)
 	}
+	if c.IgnoresCase() {
+		return c.Call("ilike", c.To(c.Args[0], types.String), c.Args[1], plan.String(escape))
+	}
 	c.Coerce(0, coerce.Type(types.String))
 	c.Coerce(1, coerce.Type(types.String))
 	compile := func(pattern string) (likePattern, error) { return compileLike(pattern, firstCodePoint(escape)) }
@@ -143,6 +146,7 @@ func like(c *fn.Call) *plan.Expr {
 func ilike(c *fn.Call) *plan.Expr {
 	escape := plan.String(escapeOf(c))
 	c.Args = c.Args[:2]
+	c.IgnoresCase() // only checks the collation
 	pattern := c.Call("lower", c.Args[1])
 	if text, ok := c.Literal(1); ok && c.Is(1, types.KindString) {
 		lowered, _ := lower(nil, text.Str())

@@ -120,6 +120,9 @@ func trim(side string, cut func(s, set string) string) fn.Binder {
 			return fn.Map1(func(s string) string { return cut(s, " ") })(c)
 		}
 		c.Labelf("TRIM("+side+" %s FROM %s)", c.Args...)
+		if of := c.SearchCollation(); of != nil {
+			return fn.Map2(func(set, s string) string { return searcher{of}.trim(side, s, set) })(c)
+		}
 		return fn.Map2(func(set, s string) string { return cut(s, set) })(c)
 	}
 }
@@ -146,12 +149,14 @@ func locate(sub, s string, from int32) int32 {
 	return from + length(before)
 }
 
-func locateFrom(c *fn.Call) *plan.Expr {
-	found := fn.Map3(locate)(c)
-	if _, given := c.Literal(2); given {
-		return found
+func locateFrom(locate func(sub, s string, from int32) int32) fn.Binder {
+	return func(c *fn.Call) *plan.Expr {
+		found := fn.Map3(locate)(c)
+		if _, given := c.Literal(2); given {
+			return found
+		}
+		return plan.If(plan.Predicate(plan.OpIsNull, c.Args[2]), plan.Int(0), found)
 	}
-	return plan.If(plan.Predicate(plan.OpIsNull, c.Args[2]), plan.Int(0), found)
 }
 
 func findInSet(word, list string) int32 {
