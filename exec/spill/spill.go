@@ -69,7 +69,9 @@ func (f *File) Close() {
 	if f.file != nil {
 		f.file.Close()
 	}
-	f.disk.used.Add(-f.size.Swap(0))
+	if size := f.size.Swap(0); size > 0 {
+		f.disk.used.Add(-size)
+	}
 }
 
 // Cursor is one worker's buffers for a file.
