@@ -2,11 +2,8 @@ package conf
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -79,40 +76,4 @@ func readHiveSite(path string) ([]pair, error) {
 		pairs = append(pairs, pair{strings.TrimSpace(p.Name), strings.TrimSpace(p.Value)})
 	}
 	return pairs, err
-}
-
-// Pool is an entry of fairscheduler.xml.
-type Pool struct {
-	Name     string `xml:"name,attr"`
-	Mode     string `xml:"schedulingMode"` // FAIR or FIFO
-	Weight   int    `xml:"weight"`
-	MinShare int    `xml:"minShare"`
-}
-
-type allocations struct {
-	XMLName xml.Name `xml:"allocations"`
-	Pools   []Pool   `xml:"pool"`
-}
-
-// Pools reads the allocation file. Only one that a setting names has to exist.
-func (s *Startup) Pools() ([]Pool, error) {
-	path := strings.TrimPrefix(s.Settings.Get(AllocationFile), "file:")
-	optional := path == ""
-	if optional {
-		path = filepath.Join(s.Dir, "fairscheduler.xml")
-	}
-	file, err := readXML[allocations](path)
-	if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, err
-	}
-	for i := range file.Pools {
-		p := &file.Pools[i]
-		if p.Mode = strings.ToUpper(strings.TrimSpace(p.Mode)); p.Mode == "" {
-			p.Mode = "FIFO" // as in Spark
-		}
-		if p.Name == "" || p.Mode != "FAIR" && p.Mode != "FIFO" || p.Weight < 0 || p.MinShare < 0 {
-			return nil, fmt.Errorf("%s: pool %d needs a name, the schedulingMode FAIR or FIFO, and no negative weight or minShare", path, i+1)
-		}
-	}
-	return file.Pools, nil
 }

@@ -102,6 +102,17 @@ func (p *Profile) figures(n plan.Node) (f Figures) {
 	return f
 }
 
+// Totals returns the rows that the plan has given, and what all of its operators have spilled.
+func (p *Profile) Totals() Figures {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	totals := Figures{Rows: p.figures(p.root).Rows}
+	for _, op := range p.operators {
+		totals.Spilled += op.spilled.Load()
+	}
+	return totals
+}
+
 // Explain is the package's Explain, with each operator's figures.
 func (p *Profile) Explain() string {
 	p.mu.Lock()

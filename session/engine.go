@@ -57,6 +57,7 @@ type Engine struct {
 	single      *state   // of all sessions, in single-session mode
 	noted       sync.Map // the ignored settings that the log has named
 	running     sync.WaitGroup
+	activity    activity
 	numbers     atomic.Uint64 // of sessions and operations
 	spooled     *pool.Budget  // the disk space of all results
 

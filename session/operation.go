@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"skep/conf"
+	"skep/exec"
 	"skep/pool"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -64,6 +64,7 @@ type Operation struct {
 	sql     string // its start
 	engine  *Engine
 	job     *pool.Job
+	profile exec.Profile
 	stop    context.CancelFunc
 	settled chan struct{} // closed when the state leaves Running
 	typed   chan struct{} // closed when the columns are known, or never will be
@@ -92,24 +93,25 @@ func (s *Session) start(req Request, work func(*run) error) (*Operation, error) 
 			return nil, err
 		}
 	}
-	memory := e.config.Memory.Child(conf.QueryMemoryLimit, cmp.Or(sc.settings.Size(conf.QueryMemoryLimit), 1<<62))
 	ctx, stop := context.WithCancel(context.Background())
 	op := &Operation{
 		ID: e.numbers.Add(1), Session: s, sql: shortSQL(req.SQL),
-		engine: e, job: e.config.Scheduler.NewJob(sc.settings.Get(conf.SchedulerPool), memory), stop: stop,
+		engine: e, job: s.newJob(sc.settings), stop: stop,
 		settled: make(chan struct{}), typed: make(chan struct{}),
 		results: newResults(sc.settings.Size(conf.ResultBuffer), e.config.Memory, e.newSpool()),
 		status:  Status{State: Running, Started: time.Now(), Modified: -1},
 	}
 	if err := e.admit(op); err != nil {
 		stop()
+		op.job.Close()
 		return nil, err
 	}
-	if name := sc.settings.Get(conf.SchedulerPool); name != "" && !e.config.Scheduler.HasPool(name) {
-		op.logf("WARNING: there is no scheduler pool %q, so the statement runs in the default pool", name)
+	if op.job.Misplaced != nil {
+		op.logf("WARNING: %v", op.job.Misplaced)
 	}
+	e.activity.begin(op)
 	r := &run{session: s, scope: sc, op: op, ctx: ctx}
-	go op.perform(r, shortest(req.Timeout, sc.settings.Duration(conf.QueryTimeout)), work)
+	go op.perform(r, shortest(shortest(req.Timeout, sc.settings.Duration(conf.QueryTimeout)), op.job.TimeLimit), work)
 	return op, nil
 }
 
@@ -136,10 +138,11 @@ func (op *Operation) perform(r *run, timeout time.Duration, work func(*run) erro
 		return work(r)
 	})
 	leave()
-	op.job.Memory.Close()
+	op.job.Close()
 	failure := op.engine.failure(err, r.sql)
 	r.audit(failure)
 	op.end(failure)
+	op.engine.activity.end(op)
 }
 
 // failure gives err the class and text that the client sees.
@@ -149,6 +152,8 @@ func (e *Engine) failure(err error, sql string) *Failure {
 	}
 	if memory, ok := errors.AsType[*pool.MemoryError](err); ok {
 		err = sqlerr.UnableToAcquireMemory.Errorf("Out of memory: %w. Raise that limit, or make the query smaller.", memory)
+	} else if full, ok := errors.AsType[*pool.AdmissionError](err); ok {
+		err = sqlerr.SchedulerPoolFull.Errorf("The server is busy: %w. Try again later.", full)
 	} else if fault, ok := errors.AsType[*pool.PanicError](err); ok {
 		e.config.Log.Error("a statement met a fault of the program", "fault", fault.Message, "stack", string(fault.Stack))
 		err = sqlerr.InternalError.Errorf("Skep has a bug: %s. The server's log has the details.", fault.Message)

@@ -70,7 +70,7 @@ func TestCancelAndTimeout(t *testing.T) {
 
 func TestAWaitingQueryHoldsNoWorkerAndLittleMemory(t *testing.T) {
 	config := sessiontest.Config(t, conf.ResultBuffer+"=64k")
-	config.Scheduler = pool.NewScheduler(1, pool.FIFO, nil)
+	config.Scheduler = pool.New(1, pool.FIFO, config.Memory, nil)
 	s := sessiontest.Start(t, config).Open("tester")
 	op := start(t, s, session.Request{SQL: bottomless})
 	if state := op.Wait(t.Context()).State; state != session.Finished {

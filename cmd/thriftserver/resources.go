@@ -3,15 +3,21 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"os"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"time"
 
 	"skep/conf"
+	"skep/exec/spill"
 	"skep/pool"
+	"skep/session"
 )
 
 const (
@@ -27,32 +33,47 @@ var ballast []byte
 
 var localMaster = regexp.MustCompile(`^local(?:\[(\*|[1-9][0-9]{0,3})(?:\s*,\s*[0-9]+)?\])?$`)
 
-// claimResources sizes the Go runtime, and returns the workers and the memory that queries share.
-func claimResources(startup *conf.Startup) (*pool.Scheduler, *pool.Budget, error) {
+// claimResources sizes the Go runtime, and gives config the workers, memory and disk that queries share.
+func claimResources(startup *conf.Startup, config *session.Config) error {
 	settings := startup.Settings
 	workers, err := workerCount(settings.Get(conf.Master))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	pools, err := startup.Pools()
 	if err != nil {
-		return nil, nil, err
-	}
-	modes := map[string]pool.Mode{"FAIR": pool.Fair, "FIFO": pool.FIFO}
-	var configs []pool.Config
-	for _, p := range pools {
-		configs = append(configs, pool.Config{Name: p.Name, Mode: modes[p.Mode], Weight: p.Weight, MinShare: p.MinShare})
+		return err
 	}
 	limit := cmp.Or(settings.Size(conf.MemoryLimit), settings.Size(conf.DriverMemory), machineMemory()/2)
 	if limit < minMemory {
-		return nil, nil, fmt.Errorf("%s is %d bytes and must be at least 64m; give it a unit, as in 4g", conf.MemoryLimit, limit)
+		return fmt.Errorf("%s is %d bytes and must be at least 64m; give it a unit, as in 4g", conf.MemoryLimit, limit)
 	}
 
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
 	ballast = make([]byte, min(heapFloor, limit/8))
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
-	return pool.NewScheduler(workers, modes[settings.Get(conf.SchedulerMode)], configs),
-		pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit))), nil
+	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))
+	config.Scheduler = pool.New(workers, conf.PoolModes[settings.Get(conf.SchedulerMode)], config.Memory, pools)
+	spillDir := cmp.Or(settings.Get(conf.SpillDir), filepath.Join(settings.Get(conf.DataDir), "spill"))
+	config.Exec.Disk = spill.NewDisk(spillDir, conf.SpillLimit, settings.Size(conf.SpillLimit))
+	go followPools(startup, pools, config.Scheduler, config.Log)
+	return nil
+}
+
+// followPools applies each change of the allocation file, for the life of the process.
+func followPools(startup *conf.Startup, pools []pool.Config, scheduler *pool.Scheduler, log *slog.Logger) {
+	complaint := ""
+	for range time.Tick(time.Second) {
+		switch edited, err := startup.Pools(); {
+		case err != nil && err.Error() != complaint:
+			complaint = err.Error()
+			log.Error("the pools stay as they were", "error", err)
+		case err == nil && (complaint != "" || !reflect.DeepEqual(edited, pools)):
+			pools, complaint = edited, ""
+			scheduler.Configure(pools)
+			log.Info("the pools have changed", "file", startup.PoolFile())
+		}
+	}
 }
 
 func workerCount(master string) (int, error) {

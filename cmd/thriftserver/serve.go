@@ -40,7 +40,7 @@ func serve(args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if config.Scheduler, config.Memory, err = claimResources(startup); err != nil {
+	if err := claimResources(startup, &config); err != nil {
 		return err
 	}
 	listener, err := listen(ctx, settings)
