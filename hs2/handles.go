@@ -67,11 +67,11 @@ type openSession struct {
 type openOperation struct {
 	*session.Operation
 	lastUse
+	progress
 	handle   handle
 	session  *openSession
 	metadata bool
 	calls    atomic.Int32 // that are waiting for it now
-	barShown atomic.Bool
 }
 
 // hold keeps the operation and its session from expiring during a long call.

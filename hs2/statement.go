@@ -89,6 +89,9 @@ func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOpe
 	if resp.OperationStarted = new(status.Started.UnixMilli()); !status.Ended.IsZero() {
 		resp.OperationCompleted = new(status.Ended.UnixMilli())
 	}
+	if req.GetGetProgressUpdate() {
+		resp.ProgressUpdateResponse = op.bar(status)
+	}
 	if status.State == session.Failed {
 		failed := statusOf(fmt.Errorf("%w: %w", errRunning, status.Err))
 		resp.SqlState, resp.ErrorCode, resp.ErrorMessage = failed.SqlState, failed.ErrorCode, failed.ErrorMessage
@@ -189,7 +192,7 @@ func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver
 	}
 	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
 	if req.FetchType == fetchLog {
-		page := logPage(op.ReadLog(from == session.First, req.MaxRows))
+		page := logPage(op.readLog(from == session.First, req.MaxRows))
 		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
 		return err
 	}

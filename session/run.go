@@ -104,6 +104,8 @@ func (r *run) dispatch(statement ast.Statement) error {
 		return r.use(s)
 	case *ast.SetCatalog:
 		return r.setCatalog(s)
+	case *ast.Grant, *ast.GrantRole, *ast.CreateRole, *ast.DropRole, *ast.SetOwner, *ast.ShowGrants, *ast.ShowRoles, *ast.KillQuery:
+		return r.administration(s)
 	}
 	return r.control(statement)
 }

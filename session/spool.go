@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"skep/conf"
 	"skep/exec/vector"
 	"skep/pool"
-	"skep/sql/decimal"
 	"skep/sql/types"
 )
 
@@ -50,10 +48,7 @@ func (s *spool) add(c chunk) {
 }
 
 func (s *spool) write(c chunk) (err error) {
-	s.buf = s.buf[:0]
-	for _, v := range c.batch.Cols {
-		s.buf = appendVector(s.buf, v)
-	}
+	s.buf = c.batch.Encode(s.buf[:0])
 	if err := s.disk.Add(int64(len(s.buf))); err != nil {
 		return err
 	}
@@ -78,11 +73,8 @@ func (s *spool) read(row int64, columns []*types.Type) (chunk, int, error) {
 	if _, err := s.file.ReadAt(s.buf, at.position); err != nil {
 		return chunk{}, 0, fmt.Errorf("reading the result's spool: %w", err)
 	}
-	batch, in := vector.NewBatch(columns), spoolReader(s.buf)
-	for _, v := range batch.Cols {
-		in.vector(v)
-	}
-	batch.N = at.rows
+	batch := vector.NewBatch(columns)
+	batch.Decode(s.buf)
 	return chunk{batch: batch, row: at.row}, at.size, nil
 }
 
@@ -92,66 +84,4 @@ func (s *spool) drop(why error) {
 	}
 	s.disk.Release()
 	s.file, s.index, s.buf, s.lost = nil, nil, nil, why
-}
-
-// appendVector appends a flat vector's buffers.
-func appendVector(dst []byte, v *vector.Vector) []byte {
-	for _, n := range []int{v.Len(), vector.Count(v.Wide), len(v.Data), len(v.Nulls), len(v.Offsets)} {
-		dst = binary.AppendUvarint(dst, uint64(n))
-	}
-	dst = append(dst, v.Data...)
-	for _, word := range v.Nulls {
-		dst = binary.AppendUvarint(dst, word)
-	}
-	previous := 0
-	for _, offset := range v.Offsets {
-		dst, previous = binary.AppendUvarint(dst, uint64(offset-previous)), offset
-	}
-	for _, child := range v.Children {
-		dst = appendVector(dst, child)
-	}
-	return dst
-}
-
-type spoolReader []byte
-
-func (in *spoolReader) number() uint64 {
-	n, size := binary.Uvarint(*in)
-	*in = (*in)[size:]
-	return n
-}
-
-// vector fills an empty vector with what appendVector wrote.
-func (in *spoolReader) vector(v *vector.Vector) {
-	rows, wide, bytes, nulls, offsets := int(in.number()), in.number() != 0, int(in.number()), in.number(), in.number()
-	if wide {
-		v.Widen()
-	}
-	switch v.Width() {
-	case 0:
-		v.ResizeStrings(rows, bytes)
-	case 1:
-		vector.Resize[int8](v, rows)
-	case 2:
-		vector.Resize[int16](v, rows)
-	case 4:
-		vector.Resize[int32](v, rows)
-	case 8:
-		vector.Resize[int64](v, rows)
-	default:
-		vector.Resize[decimal.Int128](v, rows)
-	}
-	copy(v.Data, (*in)[:bytes])
-	*in = (*in)[bytes:]
-	for range nulls {
-		v.Nulls = append(v.Nulls, in.number())
-	}
-	v.Offsets = v.Offsets[:0]
-	for offset := 0; offsets > 0; offsets-- {
-		offset += int(in.number())
-		v.Offsets = append(v.Offsets, offset)
-	}
-	for _, child := range v.Children {
-		in.vector(child)
-	}
 }
