@@ -2,13 +2,33 @@ package conf
 
 // Keys of the settings for tables and their files.
 const (
-	CacheLimit = "skep.cache.limit"
-	OrcCodec   = "spark.sql.orc.compression.codec"
-	OrcMerge   = "spark.sql.orc.mergeSchema"
+	CacheLimit      = "skep.cache.limit"
+	OrcCodec        = "spark.sql.orc.compression.codec"
+	OrcMerge        = "spark.sql.orc.mergeSchema"
+	IgnoreCorrupt   = "spark.sql.files.ignoreCorruptFiles"
+	IgnoreMissing   = "spark.sql.files.ignoreMissingFiles"
+	ParquetCalendar = "spark.sql.parquet.datetimeRebaseModeInRead"
+	Int96Calendar   = "spark.sql.parquet.int96RebaseModeInRead"
+
+	// S3 starts the keys of Hadoop's settings for S3.
+	S3 = "spark.hadoop.fs.s3a."
 )
 
 var lakeSettings = []Setting{
 	define(Static, CacheLimit, Size, "", "The most that cached tables may hold. Unset is a third of the memory that queries share."),
 	define(Session, OrcCodec, Choice, "zstd", "The compression of written ORC files.", "none", "uncompressed", "snappy", "zlib", "lzo", "zstd", "lz4", "brotli"),
 	define(Session, OrcMerge, Bool, "false", "Infers an ORC schema from all files, not from one."),
+	define(Session, IgnoreCorrupt, Bool, "false", "Skips the rest of a damaged file, with a warning."),
+	define(Session, IgnoreMissing, Bool, "false", "Skips a file that is deleted while a statement runs, with a warning."),
+	define(Session, ParquetCalendar, Choice, "CORRECTED", "The calendar of ancient dates in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
+	define(Session, Int96Calendar, Choice, "CORRECTED", "The calendar of ancient INT96 timestamps in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
+	define(Static, S3+"endpoint", Text, "", "The address of an S3 store other than Amazon's."),
+	define(Static, S3+"endpoint.region", Text, "", "The region of S3's buckets. Unset is the AWS SDK's, or else us-east-1."),
+	define(Static, S3+"access.key", Text, "", "The access key for S3. Unset is the AWS SDK's chain: environment, profile, then the machine's role."),
+	define(Static, S3+"secret.key", Text, "", "The secret key for S3."),
+	define(Static, S3+"session.token", Text, "", "The token of temporary keys for S3."),
+	define(Static, S3+"aws.credentials.provider", Text, "", "A class named Anonymous... sends unsigned requests. Any other has no effect."),
+	define(Static, S3+"path.style.access", Bool, "false", "Names the bucket in a request's path, not in its host."),
+	define(Static, S3+"connection.ssl.enabled", Bool, "true", "Uses HTTPS for an endpoint that is given without a scheme."),
+	define(Static, S3+"attempts.maximum", Int, "5", "How often a request to S3 is tried."),
 }

@@ -11,7 +11,9 @@ import (
 // Column is a column of a table or view.
 type Column struct {
 	types.Field
-	Default string // SQL text; empty is none
+	Default   string // SQL text; empty is none
+	Backfill  string // SQL text for its value in the files that lack it; empty is NULL
+	Commented bool   // it has a comment even if that is empty
 }
 
 // Fields returns the columns without their defaults.
@@ -49,11 +51,13 @@ var (
 )
 
 type storedColumn struct {
-	Name    string      `json:"name"`
-	Type    *storedType `json:"type"`
-	NotNull bool        `json:"notNull,omitempty"`
-	Comment string      `json:"comment,omitempty"`
-	Default string      `json:"default,omitempty"`
+	Name      string      `json:"name"`
+	Type      *storedType `json:"type"`
+	NotNull   bool        `json:"notNull,omitempty"`
+	Comment   string      `json:"comment,omitempty"`
+	Default   string      `json:"default,omitempty"`
+	Backfill  string      `json:"backfill,omitempty"`
+	Commented bool        `json:"commented,omitempty"`
 }
 
 type storedType struct {
@@ -72,7 +76,7 @@ type storedType struct {
 
 // MarshalJSON writes the stored form.
 func (c Column) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedColumn{c.Name, storeType(c.Type), c.NotNull, c.Comment, c.Default})
+	return json.Marshal(storedColumn{c.Name, storeType(c.Type), c.NotNull, c.Comment, c.Default, c.Backfill, c.Commented})
 }
 
 // UnmarshalJSON reads the stored form.
@@ -82,7 +86,7 @@ func (c *Column) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	t, err := s.Type.load()
-	*c = Column{types.Field{Name: s.Name, Type: t, NotNull: s.NotNull, Comment: s.Comment}, s.Default}
+	*c = Column{types.Field{Name: s.Name, Type: t, NotNull: s.NotNull, Comment: s.Comment}, s.Default, s.Backfill, s.Commented}
 	return err
 }
 

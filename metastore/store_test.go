@@ -74,8 +74,8 @@ func testTables(t *testing.T, writer, reader *Store) {
 	ctx, want := t.Context(), sampleTable()
 	must(t, writer.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, want),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=2"}), tx.AddPartition(ctx, "1", Partition{Name: "day=1"}),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/ignored"}),
+			tx.AddPartition(ctx, "1", Partition{Name: "day=2"}, nil), tx.AddPartition(ctx, "1", Partition{Name: "day=1"}, nil),
+			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/ignored"}, nil),
 			tx.PutFunction(ctx, &Function{Database: "shop", Name: "f"}))
 	}))
 	got, err := reader.Table(ctx, "shop", "orders")
@@ -100,7 +100,7 @@ func testClaims(t *testing.T, s *Store) {
 	ctx := t.Context()
 	must(t, s.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, sampleTable()),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/é/old"}))
+			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/é/old"}, nil))
 	}))
 	for location, want := range map[string]int{
 		"file:/lake/orders": 1, "file:/lake": 1, "file:/lake/orders/day=3": 1, "file:/": 2, "file:/é": 1,

@@ -30,6 +30,9 @@ type Table struct {
 	Partitions int               `json:"partitions,omitempty"` // how many of Columns are partition columns
 	Buckets    *Buckets          `json:"buckets,omitempty"`
 	Provider   string            `json:"provider,omitempty"`
+	Serde      string            `json:"serde,omitempty"`     // the class, if the provider is hive
+	Collation  string            `json:"collation,omitempty"` // of strings that state none
+	ClusterBy  []string          `json:"clusterBy,omitempty"`
 	Options    map[string]string `json:"options,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
 	Comment    string            `json:"comment,omitempty"`
@@ -131,30 +134,4 @@ func (r Reader) Claims(ctx context.Context, location string) ([]Claim, error) {
 		) AS claims
 		WHERE substr(location || '/', 1, length($1)) = $1 OR substr($1, 1, length(location) + 1) = location || '/'`,
 		strings.TrimSuffix(location, "/")+"/")
-}
-
-// Partition is a folder of a partitioned table.
-type Partition struct {
-	Name      string // as Hive spells it: year=2025/region=a%2Fb
-	Location  string // empty is the folder Name within the table's location
-	CreatedMs int64
-}
-
-// Partitions returns a table's partitions by name.
-func (r Reader) Partitions(ctx context.Context, tableID string) ([]Partition, error) {
-	scan := func(rows *sql.Rows, p *Partition) error { return rows.Scan(&p.Name, &p.Location, &p.CreatedMs) }
-	all, err := list(ctx, r, scan, "SELECT name, location, created_ms FROM skep_partitions WHERE table_id = $1", tableID)
-	slices.SortFunc(all, func(a, b Partition) int { return strings.Compare(a.Name, b.Name) })
-	return all, err
-}
-
-// AddPartition adds a partition, unless the table has one of that name.
-func (t *Tx) AddPartition(ctx context.Context, tableID string, p Partition) error {
-	return t.exec(ctx, `INSERT INTO skep_partitions (table_id, name, location, created_ms) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (table_id, name) DO NOTHING`, tableID, p.Name, p.Location, p.CreatedMs)
-}
-
-// DeletePartition removes a partition.
-func (t *Tx) DeletePartition(ctx context.Context, tableID, name string) error {
-	return t.exec(ctx, "DELETE FROM skep_partitions WHERE table_id = $1 AND name = $2", tableID, name)
 }

@@ -42,6 +42,9 @@ func (r *run) alterTable(s *ast.AlterTable) error {
 		if len(c.Partition) > 0 {
 			return r.setPartitionLocation(t, c)
 		}
+		if err := r.pinPartitions(t); err != nil {
+			return err
+		}
 	}
 	return r.redefine(t, func(next *metastore.Table) error { return r.change(next, s.Change) })
 }
@@ -86,6 +89,10 @@ func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
 			t.Comment = comment
 			delete(t.Properties, "comment")
 		}
+		if t.Serde != "" {
+			err = r.checkStorable(t)
+		}
+		return firstError(checkProperties(c.Properties), err)
 	case *ast.UnsetProperties:
 		t.Properties = withProperties(t.Properties, nil)
 		for _, key := range c.Keys {
@@ -96,16 +103,17 @@ func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
 	case *ast.SetComment:
 		t.Comment = c.Comment
 	case *ast.SetSchemaMode:
+		if err := r.checkSchemaMode(c.Mode); err != nil {
+			return err
+		}
 		view := *t.View
 		view.SchemaMode, t.View = string(c.Mode), &view
 	case *ast.SetLocation:
 		return r.setLocation(t, c.Location)
 	case *ast.SetSerde:
-		if c.Serde != "" || len(c.Partition) > 0 {
-			return sqlerr.Unsupported("SET SERDE, and a partition's own SERDEPROPERTIES")
-		}
-		t.Options = withProperties(t.Options, c.Properties)
-		return r.checkStorable(t)
+		return r.setSerde(t, c)
+	case *ast.SetCollation:
+		t.Collation = c.Collation
 	case *ast.AddColumns:
 		return r.addColumns(t, c)
 	case *ast.AlterColumns:
@@ -126,14 +134,24 @@ func needsRewrite(t *metastore.Table, what string) error {
 }
 
 func (r *run) setLocation(t *metastore.Table, location string) error {
-	if t.Partitions > 0 {
-		return sqlerr.Unsupported("SET LOCATION of a whole partitioned table; set each partition's, or create the table again")
-	}
 	db, err := r.namedDatabase(t.Database)
 	if err == nil {
 		t.Location, err = locationWithin(db.Location, location)
 	}
 	return err
+}
+
+// pinPartitions gives each partition its folder as a location of its own, so that it stays when its table's changes.
+func (r *run) pinPartitions(t *metastore.Table) error {
+	return r.updatePartitions(t, func(tx *metastore.Tx, existing []metastore.Partition) (err error) {
+		for _, p := range existing {
+			if p.Location == "" && err == nil {
+				p.Location = partitionURI(t, p)
+				err = firstError(tx.DeletePartition(r.ctx, t.ID, p.Name), r.addPartition(tx, t, p))
+			}
+		}
+		return err
+	})
 }
 
 func (r *run) setPartitionLocation(t *metastore.Table, c *ast.SetLocation) error {
@@ -154,13 +172,14 @@ func (r *run) addColumns(t *metastore.Table, c *ast.AddColumns) error {
 		if c.Replace || len(column.Parent) > 0 || column.Placement != (ast.Placement{}) || column.NotNull {
 			return needsRewrite(t, "replace columns, or add one that is nested, placed or NOT NULL")
 		}
-		if column.Default != nil {
-			return sqlerr.Unsupported("adding a column with a DEFAULT, which existing rows would have to show")
-		}
 		defs = append(defs, column.ColumnDef)
 	}
 	added, err := r.declaredColumns(defs)
+	if collate(added, t.Collation); err == nil {
+		err = r.setBackfills(t, added)
+	}
 	t.Columns = slices.Concat(t.DataColumns(), added, t.PartitionColumns())
+	applySerde(t)
 	return firstError(err, firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t)))
 }
 
@@ -179,7 +198,7 @@ func (r *run) alterColumn(t *metastore.Table, c ast.ColumnChange) error {
 	}
 	column := &t.Columns[i]
 	if c.Comment != nil {
-		column.Comment = *c.Comment
+		column.Comment, column.Commented = *c.Comment, true
 	}
 	if c.DropDefault {
 		column.Default = ""
@@ -197,8 +216,8 @@ func columnNotFound(t *metastore.Table, name ast.Name) error {
 
 func (r *run) setViewQuery(t *metastore.Table, name ast.Name, c *ast.SetViewQuery) error {
 	define := func(next *metastore.Table) error {
-		s, comment, properties := &ast.CreateView{Query: c.Query, Text: c.Text}, next.Comment, next.Properties
-		if next.View != nil {
+		s, comment, properties := &ast.CreateView{Query: c.Query, Text: c.Text, Collation: next.Collation}, next.Comment, next.Properties
+		if next.View != nil && r.bindsSchemas() {
 			s.Mode = ast.SchemaMode(next.View.SchemaMode)
 		}
 		err := r.defineView(next, s)
@@ -225,7 +244,10 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 		if next.Name = temporaryKey(r.env, to.Last()); !views.put(next.Name, &next, false) {
 			return alreadyExists(&next)
 		}
-		views.remove(t.Name)
+		if views.remove(t.Name); r.engine().cache.has(r.cacheKey(t)) {
+			r.uncache(t)
+			r.engine().cache.add(r.cacheKey(&next))
+		}
 		return nil
 	}
 	database, name, err := qualify(r.env, to)

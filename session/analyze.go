@@ -12,6 +12,7 @@ import (
 	"skep/sql/parser"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
+	"skep/storage"
 )
 
 func (r *run) analyzeTables(s *ast.AnalyzeTables) error {
@@ -63,11 +64,15 @@ func (r *run) analyzeTable(s *ast.AnalyzeTable) error {
 }
 
 func (r *run) analyze(t *metastore.Table, columns []metastore.Column, scan bool) error {
-	files, err := r.open(t, nil)
+	table, err := r.open(t, nil)
 	if err != nil {
 		return err
 	}
-	stats := &metastore.Statistics{Bytes: files.Bytes(), Columns: map[string]metastore.ColumnStatistics{}}
+	files, err := table.Listing.Files(nil)
+	if err != nil {
+		return err
+	}
+	stats := &metastore.Statistics{Bytes: storage.TotalSize(files), Columns: map[string]metastore.ColumnStatistics{}}
 	if old := t.Statistics; old != nil && old.Bytes == stats.Bytes {
 		stats.Rows = old.Rows
 		maps.Copy(stats.Columns, old.Columns)

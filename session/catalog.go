@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
@@ -172,8 +173,10 @@ func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, 
 		return nil, tableNotFound(name)
 	}
 	relation := &analyzer.Relation{Name: fullName(t), Temporary: isTemporary(t)}
-	if t.View == nil {
-		relation.Table, err = c.open(t, options)
+	if cached := c.cached(t); cached != nil && len(options) == 0 {
+		relation.Table = cached
+	} else if t.View == nil {
+		err = c.attachFiles(relation, t, options)
 	} else {
 		relation.View, err = c.viewOf(t)
 	}
@@ -191,8 +194,20 @@ func (c catalog) filesRelation(name ast.Name, options ast.Properties) (*analyzer
 	if t.Location == "" {
 		return nil, sqlerr.InvalidEmptyLocation.Errorf("The path after %s is empty.", t.Provider)
 	}
+	relation := &analyzer.Relation{Name: name.Parts}
+	err := c.attachFiles(relation, t, options)
+	if sqlerr.FailedReadFile.Has(err) {
+		err = sqlerr.FailedToCreatePlanForDirectQuery.Errorf("The path cannot be read as %s. %w", t.Provider, errors.Unwrap(err))
+	}
+	return relation, sqlerr.At(err, name.Pos)
+}
+
+func (c catalog) attachFiles(relation *analyzer.Relation, t *metastore.Table, options ast.Properties) error {
 	table, err := c.open(t, options)
-	return &analyzer.Relation{Name: name.Parts, Table: table}, sqlerr.At(err, name.Pos)
+	if err == nil {
+		relation.Table, relation.Metadata = table, table.Metadata != nil
+	}
+	return err
 }
 
 func firstError(err, otherwise error) error {

@@ -23,6 +23,10 @@ func (r *run) definition(statement ast.Statement) error {
 		return r.truncate(s)
 	case *ast.RepairTable:
 		return r.repair(s)
+	case *ast.LoadData:
+		return r.loadData(s)
+	case *ast.ChangeRows:
+		return r.changeRows(s)
 	case *ast.CreateView:
 		return r.createView(s)
 	case *ast.CreateViewUsing:

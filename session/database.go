@@ -17,6 +17,9 @@ func (r *run) use(s *ast.Use) error {
 		return nil
 	}
 	db, err := r.namedDatabase(parts...)
+	if sqlerr.RequiresSinglePartNamespace.Has(err) {
+		return sqlerr.SchemaNotFound.Errorf("There is no database %s. SHOW CATALOGS and SHOW DATABASES list them.", s.Database)
+	}
 	if err != nil {
 		return err
 	}
@@ -129,6 +132,9 @@ func (r *run) dropDatabase(s *ast.DropDatabase) error {
 		return nil
 	}
 	for _, t := range tables {
+		if err == nil {
+			r.uncache(&t)
+		}
 		if err == nil && t.Kind == metastore.Managed {
 			err = r.deleteFiles(t.Location, nil)
 		}

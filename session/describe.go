@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,7 +47,7 @@ func (r *run) describeDatabase(s *ast.DescribeDatabase) (*Rows, error) {
 func (rows *Rows) addColumns(columns []metastore.Column) *Rows {
 	for _, c := range columns {
 		rows.add(c.Name, c.Type.CatalogString(), c.Comment)
-		if c.Comment == "" {
+		if c.Comment == "" && !c.Commented {
 			rows.Values[len(rows.Values)-1][2] = types.Null
 		}
 	}
@@ -76,7 +77,7 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 	columns := r.currentColumns(t)
 	switch {
 	case s.JSON:
-		return nil, sqlerr.Unsupported("DESCRIBE ... AS JSON")
+		return r.describeJSON(t, s)
 	case len(s.Column.Parts) > 0:
 		return r.describeColumn(t, columns, s)
 	case len(s.Partition) > 0 && isView(t):
@@ -88,6 +89,12 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 	}
 	if t.Partitions > 0 {
 		rows.add("# Partition Information", "", "").add("# col_name", "data_type", "comment").addColumns(t.PartitionColumns())
+	}
+	if t.ClusterBy != nil {
+		rows.add("# Clustering Information", "", "").add("# col_name", "data_type", "comment")
+		for _, name := range t.ClusterBy {
+			rows.addColumns(columns[r.indexOf(columns, name):][:1])
+		}
 	}
 	if len(s.Partition) > 0 {
 		facts, err := r.partitionFacts(t, s.Partition)
@@ -167,14 +174,14 @@ func (r *run) tableFacts(t *metastore.Table) []fact {
 	facts = append(facts, fact{"Database", t.Database}, fact{"Table", t.Name}, fact{"Owner", t.Owner},
 		fact{"Created Time", r.timeText(t.CreatedMs)}, fact{"Last Access", "UNKNOWN"}, fact{"Created By", "Skep"},
 		fact{"Type", string(kind)}, fact{"Provider", t.Provider})
-	facts = append(append(facts, bucketFacts(t)...), fact{"Comment", t.Comment})
+	facts = append(append(facts, bucketFacts(t)...), fact{"Comment", t.Comment}, fact{"Collation", t.Collation})
 	if v := t.View; v != nil {
-		facts = append(facts, fact{"View Text", v.Text}, fact{"View Original Text", v.Text}, fact{"View Schema Mode", v.SchemaMode},
+		facts = append(facts, fact{"View Text", v.Text}, fact{"View Original Text", v.Text}, fact{"View Schema Mode", r.schemaMode(t)},
 			fact{"View Catalog and Namespace", catalogName + "." + v.CurrentDatabase}, fact{"View Query Output Columns", nameList(v.QueryColumns)})
 	}
 	facts = append(facts, fact{"Table Properties", propertyList(shownProperties(t))}, fact{"Statistics", statisticsText(t.Statistics)})
 	facts = append(facts, storageFacts(t, t.Location, t.Options)...)
-	if t.Partitions > 0 && !isTemporary(t) {
+	if (t.Partitions > 0 || t.Serde != "") && !isTemporary(t) {
 		facts = append(facts, fact{"Partition Provider", "Catalog"})
 	}
 	return present(facts)
@@ -188,43 +195,30 @@ func lastChange(ms int64) ast.Properties {
 	return ast.Properties{{Key: "transient_lastDdlTime", Value: strconv.FormatInt(ms/1000, 10)}}
 }
 
-// shownProperties adds what Spark's Hive catalog adds to a view's properties.
+// shownProperties adds those that Spark's Hive catalog adds.
 func shownProperties(t *metastore.Table) map[string]string {
-	if t.View == nil || isTemporary(t) {
-		return withProperties(t.Properties, nil)
+	var added ast.Properties
+	if (t.View != nil || t.Serde != "") && !isTemporary(t) {
+		added = lastChange(t.CreatedMs)
 	}
-	return withProperties(t.Properties, lastChange(t.CreatedMs))
+	if t.ClusterBy != nil {
+		paths, _ := json.Marshal(slices.Collect(slices.Chunk(t.ClusterBy, 1))) // strings cannot fail
+		added = append(added, ast.Property{Key: "clusteringColumns", Value: string(paths)})
+	}
+	return withProperties(t.Properties, added)
 }
-
-// The serde, input and output format by which Spark describes Parquet tables, and all else.
-var (
-	parquetClasses = [3]string{
-		"org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
-		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
-		"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
-	}
-	otherClasses = [3]string{
-		"org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
-		"org.apache.hadoop.mapred.SequenceFileInputFormat",
-		"org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
-	}
-)
 
 var hiveSerialization = ast.Properties{{Key: "serialization.format", Value: "1"}}
 
 func storageFacts(t *metastore.Table, location string, options map[string]string) []fact {
-	var classes [3]string
-	switch {
-	case isTemporary(t):
-	case t.View != nil:
-		classes, options = otherClasses, withProperties(nil, hiveSerialization)
-	case formatName(t.Provider) == "parquet":
-		classes = parquetClasses
-	default:
-		classes = otherClasses
+	stored := serdeOf(t)
+	if isTemporary(t) {
+		stored = serde{}
+	} else if t.View != nil {
+		options = withProperties(nil, hiveSerialization)
 	}
 	return present([]fact{
-		{"Location", location}, {"Serde Library", classes[0]}, {"InputFormat", classes[1]}, {"OutputFormat", classes[2]},
+		{"Location", location}, {"Serde Library", stored.class}, {"InputFormat", stored.input}, {"OutputFormat", stored.output},
 		{"Storage Properties", propertyList(options)},
 	})
 }
@@ -238,18 +232,22 @@ func (r *run) partitionFacts(t *metastore.Table, spec ast.PartitionSpec) ([]fact
 	for _, key := range storage.ParsePartitionName(p.Name) {
 		values = append(values, key.Column+"="+cmp.Or(key.Value, storage.NullPartition))
 	}
-	at, err := storage.Locate(cmp.Or(p.Location, t.Location+"/"+p.Name))
+	at, err := storage.Locate(partitionURI(t, p))
 	if err != nil {
 		return nil, err
 	}
 	files, err := await(r, func() ([]storage.File, error) { return storage.List(r.ctx, at) })
+	serialization := hiveSerialization
+	if t.Serde != "" {
+		serialization = nil // it has its own
+	}
 	var size *metastore.Statistics
 	if len(files) > 0 {
 		size = &metastore.Statistics{Bytes: storage.TotalSize(files)}
 	}
 	return present(slices.Concat(
 		[]fact{{"Partition Values", "[" + strings.Join(values, ", ") + "]"}},
-		storageFacts(t, at.String(), withProperties(t.Options, hiveSerialization)),
+		storageFacts(t, at.String(), withProperties(t.Options, serialization)),
 		[]fact{
 			{"Partition Parameters", propertyList(withProperties(nil, lastChange(p.CreatedMs)))},
 			{"Created Time", r.timeText(p.CreatedMs)}, {"Last Access", "UNKNOWN"}, {"Partition Statistics", statisticsText(size)},

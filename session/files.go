@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -8,45 +9,75 @@ import (
 
 	"skep/metastore"
 	"skep/sql/ast"
+	"skep/sql/datetime"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/textual"
 )
 
 // open returns a table's files as they are now. A table without columns gets those that its files have.
 func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable, error) {
 	key := fmt.Sprintf("%q %q %q", fullName(t), []string{t.Provider, t.Location}, extra)
-	if table := r.opened[key]; table != nil {
+	if table := r.reading.tables[key]; table != nil {
+		if listing, ok := table.Listing.(*partitionListing); ok {
+			listing.shared = true
+		}
 		return table, nil
 	}
 	opts := optionsOf(t, extra)
-	format, err := r.format(t.Provider, opts)
+	format, err := r.readingFormat(t, opts)
 	if err != nil {
 		return nil, err
+	}
+	set := storage.FileSet{
+		Format: format, Distinct: distinctCounts(t), Definition: fmt.Sprint(t.Provider, t.Serde, opts),
+		Skip: func(bounds []storage.Bound) func(storage.File) bool { return r.otherBuckets(t, bounds) },
+	}
+	if err := firstError(r.addListing(t, opts, &set), r.addBackfills(t, &set)); err != nil {
+		return nil, err
+	}
+	if r.indexOf(metastore.Columns(set.Columns), storage.MetadataColumn) < 0 {
+		set.Metadata = &storage.Metadata{RowIndex: serdeOf(t).source == "parquet"}
+	}
+	if r.reading.tables == nil {
+		r.reading.tables = map[string]*storage.FileTable{}
+	}
+	r.reading.tables[key] = storage.NewFileTable(r.ctx, set)
+	return r.reading.tables[key], nil
+}
+
+func (r *run) readingFormat(t *metastore.Table, opts options) (storage.Format, error) {
+	format, err := r.format(t, opts)
+	if err != nil {
+		return nil, err
+	}
+	return r.tolerate(format, opts)
+}
+
+// addListing gives set its files and columns. Only a table of many partitions is listed later, by its scans.
+func (r *run) addListing(t *metastore.Table, opts options, set *storage.FileSet) error {
+	if !isTemporary(t) && t.Partitions > 0 {
+		many, err := await(r, func() (bool, error) { return r.store().HasMorePartitions(r.ctx, t.ID, fewPartitions) })
+		if many && err == nil {
+			root, err := storage.Locate(t.Location)
+			set.Listing = &partitionListing{run: r, table: t, root: root, opts: opts}
+			set.Columns, set.Partition = metastore.Fields(t.Columns), partitionPositions(t)
+			return err
+		} else if err != nil {
+			return err
+		}
 	}
 	found, err := r.listTable(t, opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !isTemporary(t) {
-		// Had the table been dropped or renamed meanwhile, the listing might lack files.
-		if _, err := await(r, func() (*metastore.Table, error) { return r.reread(r.store().Reader, t) }); err != nil {
-			return nil, err
-		}
-	}
-	columns, partition, err := r.schemaOf(t, format, found)
+	columns, partition, err := r.schemaOf(t, set.Format, found)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := r.setPartitionValues(found, columns, partition); err != nil {
-		return nil, err
-	}
-	if r.opened == nil {
-		r.opened = map[string]*storage.FileTable{}
-	}
-	r.opened[key] = storage.NewFileTable(r.ctx, format, metastore.Fields(columns), partition, found.Files)
-	r.opened[key].Distinct = distinctCounts(t)
-	return r.opened[key], nil
+	set.Listing, set.Columns, set.Partition = storage.Listed(found.Files), metastore.Fields(columns), partition
+	return r.setPartitionValues(found, columns, partition)
 }
 
 // listTable lists a table's files with no write half done.
@@ -71,13 +102,13 @@ func (r *run) listTable(t *metastore.Table, opts options) (found *storage.Discov
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkListed(t, found.Files); err != nil {
-		return nil, err
-	}
-	if pattern := opts["pathglobfilter"]; pattern != "" {
-		if err := found.Filter(pattern); err != nil {
-			return nil, err
-		}
+	return found, r.acceptListing(t, root, opts, found)
+}
+
+// acceptListing checks and filters the files that were just listed, and keeps them readable for the statement.
+func (r *run) acceptListing(t *metastore.Table, root storage.Location, opts options, found *storage.Discovery) error {
+	if err := firstError(r.checkListed(t, found.Files), r.filterFiles(found, opts)); err != nil {
+		return err
 	}
 	if len(found.Skipped) > 0 {
 		remedy := "set the option recursiveFileLookup to read all folders"
@@ -86,8 +117,32 @@ func (r *run) listTable(t *metastore.Table, opts options) (found *storage.Discov
 		}
 		r.op.logf("WARNING: %d files under %s were not read, such as %s; %s", len(found.Skipped), root, found.Skipped[0].Path, remedy)
 	}
-	storage.Outlast(root, found.Files)
-	return found, nil
+	if storage.Outlast(root, found.Files); isTemporary(t) {
+		return nil
+	}
+	// Had the table been dropped or renamed meanwhile, the listing might lack files.
+	_, err := await(r, func() (*metastore.Table, error) { return r.reread(r.store().Reader, t) })
+	return err
+}
+
+// filterFiles applies the options that choose files by their names and times.
+func (r *run) filterFiles(found *storage.Discovery, opts options) error {
+	for option, side := range map[string]int{"modifiedBefore": -1, "modifiedAfter": 1} {
+		text, given := opts[strings.ToLower(option)]
+		if !given {
+			continue
+		}
+		zone := textual.NewOptions(opts, textual.Session{Zone: datetime.ZoneOf(r.env.Zone)}).Zone
+		limit, ok := datetime.ParseTimestamp(text, zone)
+		if !ok {
+			return sqlerr.Unclassified.Errorf("The option %s takes a time such as 2026-01-31T13:00:00, not '%s'.", option, text)
+		}
+		found.Keep(func(f storage.File) bool { return cmp.Compare(f.Modified.UnixMicro(), limit) == side })
+	}
+	if pattern := opts["pathglobfilter"]; pattern != "" {
+		return found.Filter(pattern)
+	}
+	return nil
 }
 
 // listPath lists a folder, or with isPattern a glob that must match, and discovers partition folders.
@@ -150,10 +205,7 @@ func (r *run) listPartitions(t *metastore.Table, root storage.Location) (*storag
 			files = byFolder(files)[at.Path]
 		}
 		known[at.Path] = true
-		values := partitionTexts(p.Name)
-		for _, f := range files {
-			found.Files, found.Values = append(found.Files, f), append(found.Values, values)
-		}
+		found.Add(files, partitionTexts(p.Name))
 	}
 	found.Skipped = slices.DeleteFunc(all, func(f storage.File) bool { return known[path.Dir(f.Path)] })
 	return found, nil
@@ -214,6 +266,9 @@ func (r *run) inferSchema(t *metastore.Table, format storage.Format, found *stor
 		return nil, err
 	}
 	columns := metastore.Columns(data)
+	if err := r.checkDistinctFields(data); err != nil {
+		return nil, err
+	}
 	for k, name := range found.Columns {
 		column := r.discoveredColumn(found, k)
 		if i := r.indexOf(columns, name); i >= 0 {
@@ -225,6 +280,15 @@ func (r *run) inferSchema(t *metastore.Table, format storage.Format, found *stor
 	return columns, nil
 }
 
+// checkDistinctFields also looks within structs.
+func (r *run) checkDistinctFields(fields []types.Field) (err error) {
+	types.StructOf(fields...).Contains(func(t *types.Type) bool {
+		err = r.checkDistinct(columnNames(metastore.Columns(t.Fields)))
+		return err != nil
+	})
+	return err
+}
+
 func (r *run) discoveredColumn(found *storage.Discovery, k int) metastore.Column {
 	return metastore.Column{Field: types.Field{Name: found.Columns[k], Type: r.inferPartitionType(found.Values, k)}}
 }
@@ -233,11 +297,13 @@ func (r *run) discoveredColumn(found *storage.Discovery, k int) metastore.Column
 // Only a temporary view with an inferred schema leaves one elsewhere; it can then be read and not written.
 func (r *run) describeFiles(t *metastore.Table) error {
 	opts := optionsOf(t, nil)
-	format, err := r.format(t.Provider, opts)
+	format, err := r.readingFormat(t, opts)
 	if err != nil {
 		return err
 	}
-	found, err := r.listTable(t, opts)
+	unstored := *t // a new table is not in the catalog yet, and its folders say what its partitions are
+	unstored.ID = ""
+	found, err := r.listTable(&unstored, opts)
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,10 @@ package session
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"skep/conf"
 	"skep/metastore"
@@ -15,6 +16,7 @@ import (
 	"skep/storage"
 	"skep/storage/csv"
 	"skep/storage/json"
+	"skep/storage/orc"
 	"skep/storage/parquet"
 	"skep/storage/textual"
 )
@@ -24,6 +26,11 @@ type options map[string]string
 
 func optionsOf(t *metastore.Table, extra ast.Properties) options {
 	all := options{}
+	for key, value := range t.Properties {
+		if t.Serde != "" && isSerdeProperty(key) {
+			all[strings.ToLower(key)] = value
+		}
+	}
 	for key, value := range t.Options {
 		all[strings.ToLower(key)] = value
 	}
@@ -45,20 +52,10 @@ func (o options) flag(key string, otherwise bool) (bool, error) {
 	}
 }
 
-// refuse fails if an option that would change answers, and is not honoured, has other than the given value.
-func (o options) refuse(harmless map[string]string) error {
-	for _, key := range slices.Sorted(maps.Keys(harmless)) {
-		if value, given := o[strings.ToLower(key)]; given && !strings.EqualFold(value, harmless[key]) {
-			return sqlerr.Unsupported("the option %s = '%s'", key, value)
-		}
-	}
-	return nil
-}
-
 // formats finds file formats by name. A nil entry is one that Spark reads and Skep does not.
 var formats = map[string]func(*run, options) (storage.Format, error){
-	"parquet": parquetFormat, "csv": textFormat(csv.New), "json": textFormat(json.New), "text": textFormat(textual.NewLineFormat),
-	"avro": nil, "binaryfile": nil, "delta": nil, "hive": nil, "iceberg": nil, "jdbc": nil, "orc": nil, "textfile": nil, "xml": nil,
+	"parquet": parquetFormat, "orc": orcFormat, "csv": textFormat(csv.New), "json": textFormat(json.New), "text": textFormat(textual.NewLineFormat),
+	"avro": nil, "binaryfile": nil, "delta": nil, "iceberg": nil, "jdbc": nil, "xml": nil,
 }
 
 func formatName(provider string) string {
@@ -70,27 +67,36 @@ func isFormat(provider string) bool {
 	return known
 }
 
-func (r *run) format(provider string, opts options) (storage.Format, error) {
-	if !isFormat(provider) {
-		return nil, sqlerr.DataSourceNotFound.Errorf("There is no data source '%s'. Check its spelling, or use parquet.", provider)
-	}
-	open := formats[formatName(provider)]
-	if open == nil {
-		return nil, sqlerr.Unsupported("the format %s; it reads and writes parquet, csv, json and text", provider)
-	}
-	if err := opts.refuse(map[string]string{
-		"modifiedBefore": "", "modifiedAfter": "", "ignoreCorruptFiles": "false", "ignoreMissingFiles": "false",
-	}); err != nil {
-		return nil, err
+func (r *run) format(t *metastore.Table, opts options) (storage.Format, error) {
+	open := formats[formatName(t.Provider)]
+	switch {
+	case t.Serde != "":
+		open = serdeOf(t).open
+	case !isFormat(t.Provider):
+		return nil, sqlerr.DataSourceNotFound.Errorf("There is no data source '%s'. Check its spelling, or use parquet.", t.Provider)
+	case open == nil:
+		return nil, sqlerr.Unsupported("the format %s; it reads and writes parquet, orc, csv, json and text", t.Provider)
 	}
 	return open(r, opts)
 }
+
+// tolerate makes a format skip the files that the options or the settings say to.
+func (r *run) tolerate(format storage.Format, opts options) (storage.Format, error) {
+	corrupt, err := opts.flag("ignoreCorruptFiles", r.settings.Bool(conf.IgnoreCorrupt))
+	missing, missingErr := opts.flag("ignoreMissingFiles", r.settings.Bool(conf.IgnoreMissing))
+	if corrupt || missing {
+		format = &storage.Tolerant{Format: format, Corrupt: corrupt, Missing: missing, Warn: r.warn}
+	}
+	return format, firstError(err, missingErr)
+}
+
+func (r *run) warn(message string) { r.op.logf("WARNING: %s", message) }
 
 func textFormat(open func(*textual.Options) (storage.Format, error)) func(*run, options) (storage.Format, error) {
 	return func(r *run, opts options) (storage.Format, error) {
 		session := textual.Session{
 			Zone: datetime.ZoneOf(r.env.Zone), CaseSensitive: r.env.CaseSensitive, CorruptColumn: r.settings.Get(conf.CorruptColumn),
-			Warn: func(message string) { r.op.logf("WARNING: %s", message) },
+			Warn: r.warn,
 		}
 		if r.settings.Get("spark.sql.timestampType") == "TIMESTAMP_NTZ" {
 			session.Timestamp = types.TimestampNTZ
@@ -99,26 +105,34 @@ func textFormat(open func(*textual.Options) (storage.Format, error)) func(*run, 
 	}
 }
 
+// localZone is the machine's, in which Spark's JVM would count the wall times of files.
+var localZone = sync.OnceValues(func() (*time.Location, error) { return datetime.LoadZone(machineZone()) })
+
 func parquetFormat(r *run, opts options) (storage.Format, error) {
 	settings := r.settings
 	merge, err := opts.flag("mergeSchema", settings.Bool(conf.ParquetMerge))
-	if err := firstError(err, opts.refuse(map[string]string{"datetimeRebaseMode": "CORRECTED", "int96RebaseMode": "CORRECTED"})); err != nil {
-		return nil, err
+	zone, zoneErr := localZone()
+	calendar := func(option, setting string) parquet.Calendar {
+		name := strings.ToUpper(cmp.Or(opts[strings.ToLower(option)], settings.Get(setting)))
+		if !slices.Contains(conf.Lookup(setting).Choices, name) {
+			err = sqlerr.Unclassified.Errorf("The option %s takes %s, not '%s'.", option, conf.Lookup(setting).Expects(), name)
+		}
+		return parquet.Calendar(name)
 	}
-	return parquet.New(parquet.Options{
-		Compression:   strings.ToLower(cmp.Or(opts["compression"], opts["parquet.compression"], settings.Get(conf.ParquetCodec))),
+	format, codecErr := parquet.New(parquet.Options{
+		Compression:   cmp.Or(opts["compression"], opts["parquet.compression"], settings.Get(conf.ParquetCodec)),
 		CaseSensitive: settings.Bool(conf.CaseSensitive), MergeSchema: merge, BinaryAsString: settings.Bool(conf.ParquetAsString),
+		Calendar: calendar("datetimeRebaseMode", conf.ParquetCalendar), Int96Calendar: calendar("int96RebaseMode", conf.Int96Calendar), Zone: zone,
 	})
+	return format, cmp.Or(err, zoneErr, codecErr)
 }
 
-// provider returns the format that USING or STORED AS names, or the default.
-func (r *run) provider(using string, hive ast.HiveFormat) (string, error) {
-	if hive.Delimited || hive.Serde != "" || hive.InputFormat != "" {
-		return "", sqlerr.Unsupported("ROW FORMAT and INPUTFORMAT; write USING parquet")
-	}
-	if strings.EqualFold(using, "hive") {
-		using = ""
-		hive.StoredAs = cmp.Or(hive.StoredAs, "hive")
-	}
-	return cmp.Or(using, strings.ToLower(hive.StoredAs), r.settings.Get(conf.DefaultSource)), nil
+func orcFormat(r *run, opts options) (storage.Format, error) {
+	merge, err := opts.flag("mergeSchema", r.settings.Bool(conf.OrcMerge))
+	zone, zoneErr := localZone()
+	format, codecErr := orc.New(orc.Options{
+		Compression:   cmp.Or(opts["compression"], opts["orc.compress"], r.settings.Get(conf.OrcCodec)),
+		CaseSensitive: r.settings.Bool(conf.CaseSensitive), MergeSchema: merge, Zone: zone,
+	})
+	return format, cmp.Or(err, zoneErr, codecErr)
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"strings"
 
 	"skep/exec/vector"
@@ -26,7 +27,7 @@ var informationTables = map[string]struct {
 			if isView(t) {
 				kind = "VIEW"
 			}
-			rows.add(catalogName, t.Database, t.Name, kind, t.Owner, t.Comment, t.Provider, t.Location)
+			rows.add(catalogName, t.Database, t.Name, kind, t.Owner, t.Comment, cmp.Or(serdeOf(t).storedAs, t.Provider), t.Location)
 		}},
 	"views": {"table_catalog table_schema table_name view_definition", func(rows *Rows, t *metastore.Table) {
 		if t.View != nil {
@@ -71,22 +72,29 @@ func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
 
 // informationTable shows what is not set as NULL.
 func informationTable(rows *Rows) *storage.MemoryTable {
-	batch := &vector.Batch{N: len(rows.Values)}
 	for i := range rows.Columns {
-		column := &rows.Columns[i]
-		if column.Name == "ordinal_position" {
-			column.Type = types.Int
+		if rows.Columns[i].Name == "ordinal_position" {
+			rows.Columns[i].Type = types.Int
+			continue
 		}
-		v := vector.New(column.Type)
 		for _, row := range rows.Values {
-			if column.Type == types.String && row[i].Str() == "" {
-				v.AppendNull()
-			} else {
-				v.AppendValue(row[i])
+			if row[i].Str() == "" {
+				row[i] = types.Null
 			}
 		}
-		batch.Cols = append(batch.Cols, v)
 	}
+	return memoryTable(rows)
+}
+
+// memoryTable lets a query scan rows.
+func memoryTable(rows *Rows) *storage.MemoryTable {
+	batch := vector.NewBatch(types.StructOf(rows.Columns...).Children())
+	for _, row := range rows.Values {
+		for i, value := range row {
+			batch.Cols[i].AppendValue(value)
+		}
+	}
+	batch.N = len(rows.Values)
 	table := &storage.MemoryTable{Fields: rows.Columns}
 	table.Append(batch)
 	return table

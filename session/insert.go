@@ -1,12 +1,16 @@
 package session
 
 import (
+	"fmt"
 	"strings"
 
 	"skep/conf"
 	"skep/metastore"
 	"skep/sql/ast"
+	"skep/sql/coerce"
+	"skep/sql/plan"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 )
 
 // insert binds all of a statement's inserts, so that they read the same files, and then commits them one by one.
@@ -80,10 +84,11 @@ func (r *run) planDirectory(s *ast.InsertDirectory) (_ *writing, err error) {
 	if path := takePath(t.Options); path != nil && s.Path == "" {
 		t.Location = *path
 	}
-	if s.Using == "" && s.Hive.StoredAs == "" {
-		return nil, sqlerr.Unsupported("writing a directory as Hive text; add USING parquet")
+	if s.Using == "" && !isHive(s.Hive) {
+		s = new(*s)
+		s.Hive.StoredAs = "textfile"
 	}
-	if t.Provider, err = r.provider(s.Using, s.Hive); err != nil {
+	if err := r.setProvider(t, s.Using, s.Hive); err != nil {
 		return nil, err
 	}
 	bound, err := r.bindQuery(s.Query)
@@ -91,5 +96,18 @@ func (r *run) planDirectory(s *ast.InsertDirectory) (_ *writing, err error) {
 		return nil, err
 	}
 	t.Columns = metastore.Columns(bound.columns)
-	return &writing{table: t, source: bound.plan, overwrite: true}, firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t))
+	applySerde(t)
+	items := make([]plan.Item, len(t.Columns))
+	for i := range t.Columns {
+		column := &t.Columns[i]
+		if t.Serde != "" && serdeOf(t).source == "" { // Hive's text keeps no names, and writes any NULL alike
+			column.Name = fmt.Sprint("_col", i)
+			if column.Type.Kind == types.KindVoid {
+				column.Type = types.String
+			}
+		}
+		items[i] = r.env.IDs.Item(column.Name, coerce.To(bound.plan.Output()[i].Ref(), column.Type.Unbound(), r.env))
+	}
+	w := &writing{table: t, source: &plan.Project{Input: bound.plan, Items: items}, overwrite: true}
+	return w, firstError(r.checkDistinct(columnNames(t.Columns)), r.checkStorable(t))
 }

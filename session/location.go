@@ -49,7 +49,11 @@ func (r *run) deleteFiles(location string, owner *metastore.Table) error {
 		return err
 	}
 	// The folder is hidden in one step, while no table can be created there, and emptied at leisure.
-	hidden := at.Join("..", ".dropped-"+uuid.NewString())
+	// An object store cannot do that; there, no table can be created until the folder is empty.
+	hidden, free := at.Join("..", ".dropped-"+uuid.NewString()), false
+	if _, ok := at.FS.(storage.ObjectStore); ok {
+		hidden = at
+	}
 	if err := r.update(func(tx *metastore.Tx) error {
 		reason, err := r.protector(tx.Reader, at, owner, true)
 		if err != nil || at.Absent(r.ctx) {
@@ -63,8 +67,11 @@ func (r *run) deleteFiles(location string, owner *metastore.Table) error {
 			r.op.logf("WARNING: the files at %s were kept, because %s", at, reason)
 			return err
 		}
+		if free = true; hidden == at {
+			return nil
+		}
 		return at.FS.Rename(r.ctx, at.Path, hidden.Path)
-	}); err != nil {
+	}); err != nil || !free {
 		return err
 	}
 	return r.wait(func() error { return at.FS.RemoveAll(r.ctx, hidden.Path) })

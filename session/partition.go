@@ -41,9 +41,9 @@ func (r *run) partition(t *metastore.Table, spec ast.PartitionSpec) (metastore.P
 	if err != nil {
 		return metastore.Partition{}, err
 	}
-	all, err := r.partitions(t)
-	if i := partitionIndex(all, name); i >= 0 {
-		return all[i], nil
+	p, err := await(r, func() (*metastore.Partition, error) { return r.store().Partition(r.ctx, t.ID, name) })
+	if p != nil {
+		return *p, nil
 	}
 	return metastore.Partition{}, firstError(err, partitionNotFound(t, name))
 }
@@ -81,7 +81,7 @@ func (r *run) addPartitions(t *metastore.Table, s *ast.AddPartitions) error {
 			if partitionIndex(existing, p.Name) >= 0 && !s.IfNotExists {
 				return partitionExists(t, p.Name)
 			}
-			if err := tx.AddPartition(r.ctx, t.ID, p); err != nil {
+			if err := r.addPartition(tx, t, p); err != nil {
 				return err
 			}
 		}
@@ -134,7 +134,7 @@ func (r *run) replacePartition(t *metastore.Table, old, next metastore.Partition
 		if next.Name != old.Name && partitionIndex(existing, next.Name) >= 0 {
 			return partitionExists(t, next.Name)
 		}
-		return firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), tx.AddPartition(r.ctx, t.ID, next))
+		return firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), r.addPartition(tx, t, next))
 	})
 }
 
@@ -169,7 +169,7 @@ func (r *run) renamePartition(t *metastore.Table, s *ast.RenamePartition) error 
 		for _, f := range files {
 			moves.Publish = append(moves.Publish, storage.Move{From: f.Path, To: root.Join(next.Name, strings.TrimPrefix(f.Path, from.Path)).Path})
 		}
-		return moves, firstError(err, firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), tx.AddPartition(r.ctx, t.ID, next)))
+		return moves, firstError(err, firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), r.addPartition(tx, t, next)))
 	})
 }
 
@@ -211,7 +211,7 @@ func (r *run) repair(s *ast.RepairTable) error {
 			if p.Location == root.Join(p.Name).String() {
 				p.Location = ""
 			}
-			if err := tx.AddPartition(r.ctx, t.ID, p); err != nil {
+			if err := r.addPartition(tx, t, p); err != nil {
 				return err
 			}
 		}

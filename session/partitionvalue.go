@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,6 +29,10 @@ func partitionLocation(root storage.Location, p metastore.Partition) (storage.Lo
 		return root.Join(p.Name), nil
 	}
 	return storage.Locate(p.Location)
+}
+
+func partitionURI(t *metastore.Table, p metastore.Partition) string {
+	return cmp.Or(p.Location, t.Location+"/"+p.Name)
 }
 
 // cast converts a constant as ANSI mode does.

@@ -44,7 +44,7 @@ func (r *run) publish(tx *metastore.Tx, w *writing, root storage.Location, files
 	}
 	for name := range written {
 		if t.Partitions > 0 && !isTemporary(t) {
-			err = errors.Join(err, tx.AddPartition(r.ctx, t.ID, metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}))
+			err = errors.Join(err, r.addPartition(tx, t, metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}))
 		}
 	}
 	return moves, err
@@ -73,11 +73,12 @@ func (r *run) claim(tx *metastore.Tx, w *writing) error {
 type partitionFolders struct {
 	root  storage.Location
 	known map[string]storage.Location
+	check func(storage.Location) error // that a folder may be written
 }
 
 // partitionFolders reads the catalog, or for a temporary view, the folders.
 func (r *run) partitionFolders(tx *metastore.Tx, t *metastore.Table, root storage.Location) (partitionFolders, error) {
-	folders := partitionFolders{root, map[string]storage.Location{}}
+	folders := partitionFolders{root, map[string]storage.Location{}, r.checkWritable}
 	var partitions []metastore.Partition
 	var err error
 	if t.Partitions > 0 && isTemporary(t) {
@@ -99,10 +100,10 @@ func (f partitionFolders) writable(name string) (storage.Location, error) {
 	if !known {
 		at = f.root.Join(name)
 	}
-	if !f.root.Holds(at) {
-		return at, sqlerr.Unsupported("writing to the partition %s, whose location %s is outside its table's", name, at)
+	if at.FS != f.root.FS {
+		return at, sqlerr.Unsupported("writing to the partition %s, whose location %s is in another file system than its table's", name, at)
 	}
-	return at, nil
+	return at, f.check(at)
 }
 
 // replace adds to moves the files that an overwrite takes away, and drops the partitions that it leaves without rows.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"skep/metastore"
 	"skep/sql/ast"
+	"skep/sql/coerce"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -56,14 +58,9 @@ func (r *run) createTable(s *ast.CreateTable) error {
 }
 
 func (r *run) createNewTable(s *ast.CreateTable) error {
-	switch {
-	case s.Replace:
+	if s.Replace {
 		return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
 			"A plain table cannot be replaced. Use INSERT OVERWRITE, or drop it and create it again.")
-	case len(s.ClusterBy) > 0:
-		return sqlerr.Unsupported("CLUSTER BY in CREATE TABLE")
-	case s.Collation != "" && !strings.EqualFold(s.Collation, "UTF8_BINARY"):
-		return sqlerr.Unsupported("a table's DEFAULT COLLATION")
 	}
 	t, db, err := r.newTable(s.Name)
 	if err != nil {
@@ -114,11 +111,26 @@ func takePath(options map[string]string) (path *string) {
 	return path
 }
 
+// checkProperties refuses the keys that a table's own clauses set.
+func checkProperties(properties ast.Properties) error {
+	for _, p := range properties {
+		if slices.Contains([]string{"owner", "provider", "location", "external"}, p.Key) {
+			return sqlerr.UnsupportedFeature.Sub("SET_TABLE_PROPERTY").Errorf("%s is a reserved property. Use the clause that sets it.", p.Key)
+		}
+	}
+	return nil
+}
+
 func (r *run) defineStorage(t *metastore.Table, db *metastore.Database, s *ast.CreateTable) (err error) {
-	if t.Provider, err = r.provider(s.Using, s.Hive); err != nil {
+	t.Comment, t.Options, t.Properties = orEmpty(s.Comment), withProperties(nil, s.Options), withProperties(nil, s.Properties)
+	if err := firstError(checkProperties(s.Properties), r.setProvider(t, s.Using, s.Hive)); err != nil {
 		return err
 	}
-	t.Comment, t.Options, t.Properties = orEmpty(s.Comment), withProperties(nil, s.Options), withProperties(nil, s.Properties)
+	if comment, given := t.Properties["comment"]; given {
+		t.Comment = cmp.Or(t.Comment, comment)
+		delete(t.Properties, "comment")
+	}
+	t.Collation = s.Collation
 	location := takePath(t.Options)
 	switch {
 	case location != nil && s.Location != nil:
@@ -147,7 +159,7 @@ func (r *run) defineColumns(t *metastore.Table, s *ast.CreateTable) (source plan
 	case len(s.Like.Parts) > 0:
 		return nil, r.copyDefinition(t, s)
 	case s.Query != nil:
-		bound, err := r.bindQuery(s.Query)
+		bound, err := r.bindQuery(&ast.Collated{Input: s.Query, Collation: s.Collation})
 		if err != nil {
 			return nil, err
 		}
@@ -157,6 +169,7 @@ func (r *run) defineColumns(t *metastore.Table, s *ast.CreateTable) (source plan
 		}
 	case len(s.Columns) > 0:
 		t.Columns, err = r.declaredColumns(s.Columns)
+		collate(t.Columns, t.Collation)
 	case t.Kind == metastore.Managed:
 		err = sqlerr.UnableToInferSchema.Errorf("%s has no columns. List them, or give a LOCATION or a query.", quoted(t))
 	case len(s.PartitionedBy) > 0:
@@ -171,8 +184,14 @@ func (r *run) defineColumns(t *metastore.Table, s *ast.CreateTable) (source plan
 	if err := firstError(r.checkDistinct(columnNames(given)), r.definePartitions(t, s.PartitionedBy)); err != nil {
 		return nil, err
 	}
-	if err := firstError(r.defineBuckets(t, s.Buckets), r.checkStorable(t)); err != nil || source == nil {
+	applySerde(t)
+	if err := cmp.Or(r.defineBuckets(t, s.Buckets), r.defineClustering(t, s.ClusterBy), r.checkStorable(t)); err != nil {
 		return nil, err
+	}
+	if source == nil && t.Kind == metastore.External && describesColumns(t) {
+		return nil, r.setBackfills(t, t.DataColumns())
+	} else if source == nil {
+		return nil, nil
 	}
 	var items []plan.Item
 	for _, c := range t.Columns {
@@ -180,7 +199,7 @@ func (r *run) defineColumns(t *metastore.Table, s *ast.CreateTable) (source plan
 		if i < 0 {
 			return nil, errors.New("With AS SELECT, PARTITIONED BY names columns of the query and gives no types.")
 		}
-		items = append(items, r.env.IDs.Item(c.Name, source.Output()[i].Ref()))
+		items = append(items, r.env.IDs.Item(c.Name, coerce.To(source.Output()[i].Ref(), c.Type.Unbound(), r.env)))
 	}
 	return &plan.Project{Input: source, Items: items}, nil
 }
@@ -206,9 +225,10 @@ func (r *run) copyDefinition(t *metastore.Table, s *ast.CreateTable) error {
 		return err
 	}
 	t.Columns, t.Partitions, t.Buckets = slices.Clone(model.Columns), model.Partitions, model.Buckets
-	if s.Using == "" && s.Hive.StoredAs == "" && model.Provider != "" {
-		t.Provider, t.Options = model.Provider, maps.Clone(model.Options)
+	if s.Using == "" && !isHive(s.Hive) && model.Provider != "" {
+		t.Provider, t.Serde, t.Options = model.Provider, model.Serde, maps.Clone(model.Options)
 	}
+	applySerde(t)
 	return r.checkStorable(t)
 }
 
@@ -284,9 +304,27 @@ func (r *run) defineBuckets(t *metastore.Table, b *ast.Buckets) error {
 	return nil
 }
 
+// defineClustering records CLUSTER BY, which as in Spark orders nothing in a table of plain files.
+func (r *run) defineClustering(t *metastore.Table, columns []ast.Name) error {
+	if len(columns) > 0 && (t.Partitions > 0 || t.Buckets != nil) {
+		return sqlerr.Unclassified.Errorf("CLUSTER BY goes with neither PARTITIONED BY nor CLUSTERED BY.")
+	}
+	for _, name := range columns {
+		i := r.indexOf(t.Columns, name.Parts[0])
+		if i < 0 {
+			return sqlerr.ColumnNotFound.Errorf("%s has no column %s. It has %v.", quoted(t), name, columnNames(t.Columns))
+		}
+		if len(name.Parts) > 1 {
+			return sqlerr.Unsupported("clustering by the nested field %s", name)
+		}
+		t.ClusterBy = append(t.ClusterBy, t.Columns[i].Name)
+	}
+	return nil
+}
+
 // checkStorable fails unless t's format exists and can hold its columns.
 func (r *run) checkStorable(t *metastore.Table) error {
-	if _, err := r.format(t.Provider, optionsOf(t, nil)); err != nil {
+	if _, err := r.format(t, optionsOf(t, nil)); err != nil {
 		return err
 	}
 	for _, c := range t.DataColumns() {
@@ -300,6 +338,7 @@ func (r *run) checkStorable(t *metastore.Table) error {
 
 func (r *run) dropTable(s *ast.DropTable) error {
 	if views := r.temporaryViews(s.Name); views != nil && views.remove(temporaryKey(r.env, s.Name.Last())) {
+		r.engine().cache.remove(cacheKey{views, temporaryKey(r.env, s.Name.Last())})
 		return nil
 	}
 	t, err := r.lookUpTable(r.env, s.Name, false)
@@ -317,7 +356,7 @@ func (r *run) dropTable(s *ast.DropTable) error {
 		_, err := r.reread(tx.Reader, t)
 		return firstError(err, tx.DeleteTable(r.ctx, t.ID))
 	})
-	if err == nil && t.Kind == metastore.Managed {
+	if r.uncache(t); err == nil && t.Kind == metastore.Managed {
 		return r.deleteFiles(t.Location, nil)
 	}
 	if s.IfExists && sqlerr.TableOrViewNotFound.Has(err) {

@@ -18,7 +18,7 @@ func (r *run) viewOf(t *metastore.Table) (*analyzer.View, error) {
 	env, err := r.envOf(t.View.Source)
 	return &analyzer.View{
 		Text: t.View.Text, Env: env, Schema: types.StructOf(metastore.Fields(t.Columns)...).Unbound().Fields, QueryColumns: t.View.QueryColumns,
-		Mode: ast.SchemaMode(t.View.SchemaMode),
+		Mode: ast.SchemaMode(r.schemaMode(t)), Collation: t.Collation,
 	}, err
 }
 
@@ -71,9 +71,33 @@ func (r *run) createViewUsing(s *ast.CreateViewUsing) error {
 	return putTemporaryView(views, t, s.OrReplace)
 }
 
+func (r *run) bindsSchemas() bool { return r.settings.Bool("spark.sql.legacy.viewSchemaBindingMode") }
+
+func (r *run) checkSchemaMode(mode ast.SchemaMode) error {
+	if mode != "" && !r.bindsSchemas() {
+		return sqlerr.FeatureNotEnabled.Errorf("WITH SCHEMA needs spark.sql.legacy.viewSchemaBindingMode to be true.")
+	}
+	return nil
+}
+
+// schemaMode returns the mode that a view is shown to have, or nothing.
+func (r *run) schemaMode(t *metastore.Table) string {
+	if isTemporary(t) || !r.bindsSchemas() {
+		return ""
+	}
+	return cmp.Or(t.View.SchemaMode, string(r.defaultSchemaMode()))
+}
+
+func (r *run) defaultSchemaMode() ast.SchemaMode {
+	if r.settings.Bool("spark.sql.legacy.viewSchemaCompensation") {
+		return ast.SchemaCompensation
+	}
+	return ast.SchemaBinding
+}
+
 func (r *run) createView(s *ast.CreateView) error {
-	if s.Collation != "" && !strings.EqualFold(s.Collation, "UTF8_BINARY") {
-		return sqlerr.Unsupported("a view's DEFAULT COLLATION")
+	if err := r.checkSchemaMode(s.Mode); err != nil {
+		return err
 	}
 	if s.Temporary || s.Global {
 		t, views, err := r.newTemporaryView(s.Name, s.Global)
@@ -82,6 +106,9 @@ func (r *run) createView(s *ast.CreateView) error {
 		}
 		if err != nil {
 			return err
+		}
+		if s.OrReplace {
+			r.uncache(t)
 		}
 		return putTemporaryView(views, t, s.OrReplace)
 	}
@@ -105,6 +132,7 @@ func (r *run) createView(s *ast.CreateView) error {
 			return alreadyExists(t)
 		case old != nil:
 			t.ID = old.ID
+			r.uncache(t)
 		}
 		return tx.PutTable(r.ctx, t)
 	})
@@ -116,7 +144,8 @@ func notAView(t *metastore.Table, command, subclass string) error {
 
 // defineView gives t the query and the columns that s says.
 func (r *run) defineView(t *metastore.Table, s *ast.CreateView) error {
-	bound, err := r.bindQuery(s.Query)
+	defer r.bypassCache()() // a cached view would hide what it uses
+	bound, err := r.bindQuery(&ast.Collated{Input: s.Query, Collation: s.Collation})
 	if err != nil {
 		return err
 	}
@@ -125,8 +154,8 @@ func (r *run) defineView(t *metastore.Table, s *ast.CreateView) error {
 	}
 	t.Kind, t.Comment, t.Properties, t.Columns = metastore.View, orEmpty(s.Comment), withProperties(nil, s.Properties), metastore.Columns(bound.columns)
 	t.View = &metastore.ViewBody{Source: r.capture(s.Text), QueryColumns: columnNames(t.Columns)}
-	if !isTemporary(t) {
-		t.View.SchemaMode = string(cmp.Or(s.Mode, ast.SchemaCompensation))
+	if t.Collation = s.Collation; !isTemporary(t) && r.bindsSchemas() {
+		t.View.SchemaMode = string(cmp.Or(s.Mode, r.defaultSchemaMode()))
 	}
 	if len(s.Columns) > 0 && s.Mode == ast.SchemaEvolution {
 		t.View.SchemaMode = string(ast.SchemaTypeEvolution) // the listed names stay

@@ -149,7 +149,7 @@ func (r *run) layout(w *writing) (layout storage.Layout, err error) {
 			return layout, sqlerr.Unclassified.Errorf("The option maxRecordsPerFile takes a whole number, not '%s'.", text)
 		}
 	}
-	layout.Format, err = r.format(t.Provider, opts)
+	layout.Format, err = r.format(t, opts)
 	return layout, err
 }
 
@@ -166,18 +166,28 @@ func (r *run) route(t *metastore.Table, source plan.Node) (plan.Node, error) {
 	if t.Buckets != nil {
 		var keys []*plan.Expr
 		for _, name := range t.Buckets.Columns {
-			keys = append(keys, columns[slices.IndexFunc(t.Columns, func(c metastore.Column) bool { return strings.EqualFold(c.Name, name) })])
+			keys = append(keys, columns[bucketColumn(t, name)])
 		}
-		bucket, err := r.env.Call("hash", keys...)
-		if err == nil {
-			bucket, err = r.env.Call("pmod", bucket, plan.Int(t.Buckets.Count))
-		}
+		bucket, err := r.bucketOf(t, keys)
 		if err != nil {
 			return nil, err
 		}
 		items = append(items, r.env.IDs.Item("bucket", bucket))
 	}
 	return r.optimize(&plan.Project{Input: source, Items: items})
+}
+
+func bucketColumn(t *metastore.Table, name string) int {
+	return slices.IndexFunc(t.Columns, func(c metastore.Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+// bucketOf returns the number of the bucket that Spark gives the keys.
+func (r *run) bucketOf(t *metastore.Table, keys []*plan.Expr) (*plan.Expr, error) {
+	hash, err := r.env.Call("hash", keys...)
+	if err != nil {
+		return nil, err
+	}
+	return r.env.Call("pmod", hash, plan.Int(t.Buckets.Count))
 }
 
 // ordered reports whether a plan gives its rows in an order, which the files should keep.
@@ -216,8 +226,11 @@ func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool)
 			return err
 		}
 	}
-	var err error
-	if options := r.engine().config.Exec; ordered(source) {
+	options, err := r.admit()
+	if err != nil {
+		return err
+	}
+	if ordered(source) {
 		err = exec.Run(r.task, source, options, newConsumer())
 	} else {
 		err = exec.RunParallel(r.task, source, options, newConsumer)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"skep/sql/sqlerr"
@@ -24,15 +25,15 @@ type Entry struct {
 // FileSystem is a tree of files under paths with slashes. What is absent fails with fs.ErrNotExist.
 type FileSystem interface {
 	Opener
-	// URI returns the one spelling of a path that users and the metastore see.
-	URI(path string) string
 	Stat(ctx context.Context, path string) (Entry, error)
 	// ReadDir lists a folder by name.
 	ReadDir(ctx context.Context, path string) ([]Entry, error)
 	MakeDir(ctx context.Context, path string) error
 	// Create starts a new file, making its folders. Once closed, it survives a power cut.
 	Create(ctx context.Context, path string) (io.WriteCloser, error)
-	// Rename moves a file or a folder, making the folders above its new place.
+	// PutIfAbsent makes a whole file appear at once, or fails with fs.ErrExist. Of several that race, one succeeds.
+	PutIfAbsent(ctx context.Context, path string, data []byte) error
+	// Rename moves a file, or unless this is an ObjectStore a folder, making the folders above its new place.
 	Rename(ctx context.Context, from, to string) error
 	// CheckRename fails unless files can be renamed between the folders root and dir, and dir,
 	// if its path is within root, really lies there.
@@ -42,6 +43,26 @@ type FileSystem interface {
 	// Prune removes a folder if it is empty, and reports whether it did.
 	Prune(ctx context.Context, path string) bool
 	RemoveAll(ctx context.Context, path string) error
+}
+
+// ObjectStore is a FileSystem whose folders are only the starts of its files' names. Its Rename copies.
+type ObjectStore interface {
+	FileSystem
+	// ReadTree lists the files in and below a folder, each named by its path from there.
+	ReadTree(ctx context.Context, path string) ([]Entry, error)
+}
+
+// Aborter is a file from Create that can be given up, which is cheaper than to finish and delete it.
+type Aborter interface {
+	Abort()
+}
+
+// mounts holds, by scheme, the func(authority string) (FileSystem, error) of each.
+var mounts sync.Map
+
+// Mount makes Locate, in all of the process, take the URIs of a scheme to the file system of their authority.
+func Mount(scheme string, open func(authority string) (FileSystem, error)) {
+	mounts.Store(scheme, open)
 }
 
 // Location is a place in a file system.
@@ -58,6 +79,10 @@ func Locate(text string) (Location, error) {
 		return Location{}, sqlerr.InvalidEmptyLocation.Errorf("The location is empty. Give a path or a URI.")
 	}
 	if parts := uriScheme.FindStringSubmatch(text); parts != nil {
+		if open, mounted := mounts.Load(strings.ToLower(parts[1])); mounted {
+			fsys, err := open.(func(string) (FileSystem, error))(parts[3])
+			return Location{fsys, filepath.Join("/", text[len(parts[0]):])}, err
+		}
 		if !strings.EqualFold(parts[1], "file") {
 			return Location{}, sqlerr.Unsupported("the file system %s:", parts[1])
 		}

@@ -2,36 +2,97 @@ package storage
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"sync"
 
-	"skep/exec/vector"
 	"skep/sql/types"
 )
 
-// FileTable is a Table over a fixed list of files. It serves one statement.
-type FileTable struct {
-	// Distinct, if set before the first use, counts each column's values better than the files can. 0 is unknown.
-	Distinct []float64
+// Listing finds a table's files. Within one statement, all its answers are of one moment.
+type Listing interface {
+	// Files returns at least those whose partition values are within bounds. A bound's Column counts among the partition columns.
+	Files(bounds []Bound) ([]File, error)
+	// Sample returns some of the files, from one end to the other, and how many times as much the table holds.
+	Sample() (files []File, scale float64, err error)
+}
 
-	format Format
+// Listed is a Listing that is known whole.
+type Listed []File
+
+// Files returns all.
+func (l Listed) Files([]Bound) ([]File, error) { return l, nil }
+
+// Sample returns all.
+func (l Listed) Sample() ([]File, float64, error) { return l, 1, nil }
+
+// Sample returns up to n items that are evenly spread, with the first and the last.
+func Sample[T any](items []T, n int) []T {
+	sample := make([]T, min(len(items), n))
+	for k := range sample {
+		sample[k] = items[k*(len(items)-1)/max(len(sample)-1, 1)]
+	}
+	return sample
+}
+
+// TotalSize adds up the sizes of files.
+func TotalSize(files []File) (size int64) {
+	for _, f := range files {
+		size += f.Size
+	}
+	return size
+}
+
+// FileSet describes a table of files.
+type FileSet struct {
+	Format    Format
+	Listing   Listing
+	Columns   []types.Field
+	Partition []int // the positions of the partition columns
+
+	// The rest is optional.
+
+	// Metadata adds the column MetadataColumn after the others.
+	Metadata *Metadata
+	// Backfill holds, by position, what a column is in the files that lack it. The Format must be a Describer.
+	Backfill map[int]types.Value
+	// Skip returns a test for files that have no row within bounds, or nil.
+	Skip func(bounds []Bound) func(File) bool
+	// Distinct counts each column's values better than the files can. 0 is unknown.
+	Distinct []float64
+	// Definition is all else that decides the rows, such as the format's options.
+	Definition string
+}
+
+// FileTable is a Table over files. It serves one statement.
+type FileTable struct {
+	FileSet
 	schema []types.Field
 	data   []types.Field // what the format sees: files know no CHAR or VARCHAR
-	places []scanColumn  // of each column, among the data or the partition columns
-	files  []File
+	places []place
 	stats  func() (*types.Stats, error)
 }
 
-// NewFileTable returns a table whose partition columns are at the given positions of its schema. ctx is the statement's.
-func NewFileTable(ctx context.Context, format Format, schema []types.Field, partition []int, files []File) *FileTable {
-	t := &FileTable{format: format, schema: schema, files: files}
-	for i, field := range schema {
-		field.Type = field.Type.Unbound()
-		if k := slices.Index(partition, i); k >= 0 {
-			t.places = append(t.places, scanColumn{index: k, partition: field.Type})
+// place is a position among the format's columns or among the partition columns.
+type place struct {
+	index     int
+	partition bool
+}
+
+// NewFileTable returns a table for the statement whose context is ctx.
+func NewFileTable(ctx context.Context, set FileSet) *FileTable {
+	t := &FileTable{FileSet: set, schema: set.Columns}
+	for i, field := range set.Columns {
+		if k := slices.Index(set.Partition, i); k >= 0 {
+			t.places = append(t.places, place{k, true})
 		} else {
-			t.places, t.data = append(t.places, scanColumn{index: len(t.data)}), append(t.data, field)
+			field.Type = field.Type.Unbound()
+			t.places, t.data = append(t.places, place{index: len(t.data)}), append(t.data, field)
 		}
+	}
+	if set.Metadata != nil {
+		t.schema = append(slices.Clip(t.schema), types.Field{Name: MetadataColumn, Type: set.Metadata.structType()})
 	}
 	t.stats = sync.OnceValues(func() (*types.Stats, error) { return t.estimate(ctx) })
 	return t
@@ -43,46 +104,50 @@ func (t *FileTable) Schema() []types.Field { return t.schema }
 // Stats estimates the table's contents.
 func (t *FileTable) Stats() (*types.Stats, error) { return t.stats() }
 
-func (t *FileTable) estimate(ctx context.Context) (*types.Stats, error) {
-	if len(t.files) == 0 {
-		return &types.Stats{}, nil
+// Version changes with the definition and with any file.
+func (t *FileTable) Version() (string, error) {
+	files, err := t.Listing.Files(nil)
+	digest := sha256.New()
+	fmt.Fprintln(digest, t.Definition, types.StructOf(t.Columns...), t.Backfill)
+	for _, f := range files {
+		fmt.Fprintln(digest, f.Path, f.Size, f.Modified.UnixNano(), f.Partition)
 	}
-	data, err := t.format.Stats(ctx, t.files, t.data)
+	return string(digest.Sum(nil)), err
+}
+
+func (t *FileTable) estimate(ctx context.Context) (*types.Stats, error) {
+	files, scale, err := t.Listing.Sample()
+	if err != nil || len(files) == 0 {
+		return &types.Stats{}, err
+	}
+	data, err := t.Format.Stats(ctx, files, t.data)
 	if err != nil {
 		return nil, err
 	}
-	stats := &types.Stats{Rows: data.Rows, Columns: make([]types.ColumnStats, len(t.schema))}
+	stats := &types.Stats{Rows: data.Rows * scale, Columns: make([]types.ColumnStats, len(t.schema))}
 	for i, place := range t.places {
-		if place.partition != nil {
-			stats.Columns[i] = t.partitionStats(place.index, place.partition, data.Rows)
+		column := &stats.Columns[i]
+		if place.partition {
+			*column = partitionStats(files, place.index, t.schema[i].Type, data.Rows, scale)
 		} else if place.index < len(data.Columns) {
-			stats.Columns[i] = data.Columns[place.index]
+			*column = data.Columns[place.index]
 		}
-	}
-	for i, count := range t.Distinct {
-		if count > 0 {
-			stats.Columns[i].Distinct = min(count, data.Rows)
+		if column.Nulls *= scale; i < len(t.Distinct) && t.Distinct[i] > 0 {
+			column.Distinct = min(t.Distinct[i], stats.Rows)
 		}
 	}
 	return stats, nil
 }
 
-// Bytes returns the size of the files.
-func (t *FileTable) Bytes() int64 { return TotalSize(t.files) }
-
-// TotalSize adds up the sizes of files.
-func TotalSize(files []File) (size int64) {
-	for _, f := range files {
-		size += f.Size
-	}
-	return size
-}
-
-func (t *FileTable) partitionStats(k int, typ *types.Type, rows float64) (stats types.ColumnStats) {
+func partitionStats(files []File, k int, typ *types.Type, rows, scale float64) (stats types.ColumnStats) {
 	var values []types.Value
-	for _, f := range t.files {
+	partitions := 0
+	for i, f := range files {
+		if i == 0 || !slices.EqualFunc(f.Partition, files[i-1].Partition, types.Value.Identical) {
+			partitions++
+		}
 		if v := f.Partition[k]; v.IsNull() {
-			stats.Nulls += rows / float64(len(t.files))
+			stats.Nulls += rows / float64(len(files))
 		} else if _, ordered := types.Compare(typ, v, v); ordered {
 			values = append(values, v)
 		}
@@ -95,90 +160,57 @@ func (t *FileTable) partitionStats(k int, typ *types.Type, rows float64) (stats 
 		return order
 	})
 	stats.Min, stats.Max = values[0], values[len(values)-1]
-	stats.Distinct = float64(len(slices.CompactFunc(values, types.Value.Identical)))
+	// Values that hardly repeat in a sample go on in the rest.
+	if stats.Distinct = float64(len(slices.CompactFunc(values, types.Value.Identical))); stats.Distinct > 0.9*float64(partitions) {
+		stats.Distinct *= scale
+	}
 	return stats
 }
 
 // Scan leaves out the files whose partition values are outside the request's bounds.
 func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	inner := &Request{BatchRows: req.BatchRows, Workers: req.Workers}
-	s := &partitionedScan{files: slices.Clone(t.files)}
+	var partitionBounds []Bound
 	for _, b := range req.Bounds {
-		place := t.places[b.Column]
-		if place.partition == nil {
-			b.Column = place.index
-			inner.Bounds = append(inner.Bounds, b)
+		if _, backfilled := t.Backfill[b.Column]; backfilled || b.Column == len(t.places) {
 			continue
 		}
-		s.files = slices.DeleteFunc(s.files, func(f File) bool {
-			v := f.Partition[place.index]
-			return v.IsNull() || b.Excludes(place.partition, v, v)
-		})
-	}
-	for _, column := range req.Columns {
-		if place := t.places[column]; place.partition == nil {
-			s.columns = append(s.columns, scanColumn{index: len(inner.Columns)})
-			inner.Columns = append(inner.Columns, place.index)
+		place := t.places[b.Column]
+		if b.Column = place.index; place.partition {
+			partitionBounds = append(partitionBounds, b)
 		} else {
-			s.columns = append(s.columns, place)
+			inner.Bounds = append(inner.Bounds, b)
 		}
 	}
-	var err error
-	if s.FileScan, err = t.format.Scan(ctx, s.files, t.data, inner); err != nil {
+	files, err := t.Listing.Files(partitionBounds)
+	if err != nil {
 		return nil, err
 	}
-	if len(inner.Columns) == len(req.Columns) {
-		return s.FileScan, nil
+	s := &extendedScan{table: t, files: t.prune(files, partitionBounds, req.Bounds), columns: req.Columns}
+	plain := true
+	for _, column := range req.Columns {
+		s.inner = append(s.inner, len(inner.Columns))
+		_, backfilled := t.Backfill[column]
+		stored := column < len(t.places) && !t.places[column].partition
+		if plain = plain && stored && !backfilled; stored {
+			inner.Columns = append(inner.Columns, t.places[column].index)
+		}
+	}
+	if s.FileScan, err = t.Format.Scan(ctx, s.files, t.data, inner); err != nil || plain {
+		return s.FileScan, err
 	}
 	return s, nil
 }
 
-// scanColumn is a position among the format's columns, or, with a type, among the partition columns.
-type scanColumn struct {
-	index     int
-	partition *types.Type
-}
-
-// partitionedScan adds partition columns to a format's scan.
-type partitionedScan struct {
-	FileScan
-	files   []File
-	columns []scanColumn
-}
-
-func (s *partitionedScan) NewReader() Reader {
-	r := &partitionedReader{Reader: s.FileScan.NewReader(), scan: s}
-	r.values, r.repeated = make([]*vector.Vector, len(s.columns)), make([]*vector.Vector, len(s.columns))
-	for i, c := range s.columns {
-		if c.partition != nil {
-			r.values[i], r.repeated[i] = vector.New(c.partition), vector.New(c.partition)
-		}
+func (t *FileTable) prune(files []File, partitionBounds, all []Bound) []File {
+	var skips func(File) bool
+	if t.Skip != nil {
+		skips = t.Skip(all)
 	}
-	return r
-}
-
-type partitionedReader struct {
-	Reader
-	scan             *partitionedScan
-	values, repeated []*vector.Vector // by requested column; nil for a data column
-}
-
-func (r *partitionedReader) Open(ctx context.Context, split int) error {
-	file := r.scan.files[r.scan.File(split)]
-	for i, v := range r.values {
-		if v != nil {
-			v.Reset()
-			v.AppendValue(file.Partition[r.scan.columns[i].index])
-			v.Seal()
-		}
-	}
-	return r.Reader.Open(ctx, split)
-}
-
-func (r *partitionedReader) Column(i int, rows []int32) (*vector.Vector, error) {
-	if r.values[i] == nil {
-		return r.Reader.Column(r.scan.columns[i].index, rows)
-	}
-	r.repeated[i].Repeat(r.values[i].Cell(0), len(rows))
-	return r.repeated[i], nil
+	return slices.DeleteFunc(slices.Clone(files), func(f File) bool {
+		return skips != nil && skips(f) || slices.ContainsFunc(partitionBounds, func(b Bound) bool {
+			v := f.Partition[b.Column]
+			return v.IsNull() || b.Excludes(t.schema[t.Partition[b.Column]].Type, v, v)
+		})
+	})
 }

@@ -23,6 +23,8 @@ type File struct {
 // Opener is the part of a file system that a format needs.
 type Opener interface {
 	Open(ctx context.Context, path string) (RangeReader, error)
+	// URI returns the one spelling of a path that users and the metastore see.
+	URI(path string) string
 }
 
 // RangeReader reads parts of an open file.
@@ -43,6 +45,12 @@ type Format interface {
 	NewWriter(w io.Writer, schema []types.Field) (Writer, error)
 	// Extension returns the end of a written file's name, such as ".snappy.parquet".
 	Extension() string
+}
+
+// Describer is a Format whose files name their columns.
+type Describer interface {
+	// Holds reports whether a file that is being scanned has a column of the schema.
+	Holds(ctx context.Context, file File, schema []types.Field, column int) bool
 }
 
 // FileScan is a Scan whose every split lies within one file.

@@ -20,6 +20,18 @@ func Hidden(name string) bool {
 
 // List returns the visible files in and below a folder, or the file itself. A folder that is absent has none.
 func List(ctx context.Context, at Location) ([]File, error) {
+	if store, ok := at.FS.(ObjectStore); ok {
+		entries, err := store.ReadTree(ctx, at.Path)
+		var files []File
+		for _, e := range entries {
+			if !slices.ContainsFunc(strings.Split(e.Name, "/"), Hidden) {
+				files = append(files, File{FS: store, Path: at.Join(e.Name).Path, Size: e.Size, Modified: e.Modified})
+			}
+		}
+		if err != nil || len(entries) > 0 {
+			return files, err
+		}
+	}
 	entry, err := at.FS.Stat(ctx, at.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -159,21 +171,26 @@ func innermostBraces(p string) (open, end int) {
 // Filter keeps the files whose own names match a glob.
 func (d *Discovery) Filter(pattern string) error {
 	alternatives, err := expandBraces(strings.ReplaceAll(pattern, "[!", "[^"))
-	if err != nil {
-		return err
-	}
+	d.Keep(func(f File) bool {
+		return slices.ContainsFunc(alternatives, func(alternative string) bool {
+			ok, bad := path.Match(alternative, path.Base(f.Path))
+			if bad != nil {
+				err = fmt.Errorf("the glob %s: %w", pattern, bad)
+			}
+			return ok
+		})
+	})
+	return err
+}
+
+// Keep drops the files that are not wanted.
+func (d *Discovery) Keep(wanted func(File) bool) {
 	kept := 0
 	for i, f := range d.Files {
-		for _, alternative := range alternatives {
-			if ok, err := path.Match(alternative, path.Base(f.Path)); err != nil {
-				return fmt.Errorf("the glob %s: %w", pattern, err)
-			} else if ok {
-				d.Files[kept], d.Values[kept] = f, d.Values[i]
-				kept++
-				break
-			}
+		if wanted(f) {
+			d.Files[kept], d.Values[kept] = f, d.Values[i]
+			kept++
 		}
 	}
 	d.Files, d.Values = d.Files[:kept], d.Values[:kept]
-	return nil
 }

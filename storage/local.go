@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -83,6 +84,24 @@ func (Local) Create(_ context.Context, path string) (io.WriteCloser, error) {
 		return nil, err
 	}
 	return syncedFile{file}, nil
+}
+
+// PutIfAbsent writes a hidden file and links it into place.
+func (l Local) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	draft := filepath.Join(filepath.Dir(path), ".draft-"+rand.Text())
+	file, err := l.Create(ctx, draft)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); err != nil {
+		return err
+	}
+	return l.SyncDir(ctx, filepath.Dir(path))
 }
 
 // Rename is atomic.

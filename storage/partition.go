@@ -90,6 +90,13 @@ type Discovery struct {
 	Skipped []File     // files in folders that Spark does not read
 }
 
+// Add adds the files of one partition.
+func (d *Discovery) Add(files []File, values []string) {
+	for _, f := range files {
+		d.Files, d.Values = append(d.Files, f), append(d.Values, values)
+	}
+}
+
 // Discover finds the partition columns of files, in the folders below the bases. As in Spark, an unpartitioned
 // table is the files directly in the roots, and a partitioned one is those in partition folders.
 func Discover(files []File, roots, bases []Location) (*Discovery, error) {

@@ -18,6 +18,9 @@ const (
 	maxOpenFiles = 200
 )
 
+// UploadMemory is the most that a file on its way to an ObjectStore holds.
+const UploadMemory = 16 << 20
+
 // Layout says how rows are spread over files. A batch for a Sink has the data columns,
 // then each partition column as STRING, then the bucket's number if the table is Bucketed.
 type Layout struct {
@@ -63,6 +66,13 @@ func (w *Write) newFile(at target) *Written {
 	}
 	name := fmt.Sprintf("part-%s-%05d%s.c000%s", w.Stage.ID, n, bucket, w.Layout.Format.Extension())
 	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name})
+	return w.files[n]
+}
+
+// Adopt adds a file that the caller stages itself. Its name ends as the original's does, which tells its compression.
+func (w *Write) Adopt(partition, name string) *Written {
+	n := len(w.files)
+	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: partition, Name: fmt.Sprintf("part-%s-%05d-%s", w.Stage.ID, n, name)})
 	return w.files[n]
 }
 
@@ -228,6 +238,9 @@ func (s *Sink) EndLargest() error {
 func (s *Sink) Bytes() (size int64) {
 	for _, f := range s.open {
 		size += f.writer.Bytes() + int64(f.buffer.Size())
+		if _, upload := f.file.(Aborter); upload {
+			size += min(f.size, UploadMemory)
+		}
 	}
 	return size
 }
@@ -245,7 +258,11 @@ func (s *Sink) Close() error {
 // Abandon lets go of the open files without ending them.
 func (s *Sink) Abandon() {
 	for _, f := range s.open {
-		_ = f.file.Close() // the stage is about to be deleted
+		if upload, ok := f.file.(Aborter); ok {
+			upload.Abort()
+		} else {
+			_ = f.file.Close() // the stage is about to be deleted
+		}
 	}
 	clear(s.open)
 }

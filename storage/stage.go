@@ -67,14 +67,38 @@ type retiredOpener struct {
 	size, modified int64
 }
 
+func (o retiredOpener) URI(path string) string { return o.usual.URI(path) }
+
 func (o retiredOpener) Open(ctx context.Context, path string) (RangeReader, error) {
+	retired := func() (RangeReader, error) { return o.root.FS.Open(ctx, retiredPath(o.root, path, o.size, o.modified)) }
 	r, err := o.usual.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if retired, retiredErr := o.root.FS.Open(ctx, retiredPath(o.root, path, o.size, o.modified)); retiredErr == nil {
-			return retired, nil
-		}
+		return retired()
 	}
-	return r, err
+	if _, local := o.usual.(Local); local || err != nil {
+		return r, err
+	}
+	return &retiringReader{r, retired}, nil
+}
+
+// retiringReader follows an object that is replaced while it is open, which a local file need not be.
+type retiringReader struct {
+	RangeReader
+	retired func() (RangeReader, error)
+}
+
+func (r *retiringReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.RangeReader.ReadAt(p, offset)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return n, err
+	}
+	moved, err := r.retired()
+	if err != nil {
+		return 0, err
+	}
+	r.Close()
+	r.RangeReader = moved
+	return moved.ReadAt(p, offset)
 }
 
 // Sync makes the staged files survive a power cut, as they must before their commit is recorded.
@@ -136,6 +160,7 @@ func (s Stage) Apply(ctx context.Context, m *Moves) error {
 			for dir := path.Dir(move.To); !changed[dir] && len(dir) >= len(s.Root.Path); dir = path.Dir(dir) {
 				changed[dir] = true
 			}
+			changed[path.Dir(move.To)] = true // a partition may lie outside its table
 		}
 	}
 	if err := syncDirs(ctx, s.Root.FS, changed); err != nil {

@@ -18,13 +18,16 @@ CREATE TABLE skep_tables (
 );
 
 -- The name is Hive's: year=2025/region=a%2Fb. An empty location is that folder in the table's.
+-- The sort key orders partitions as the typed values of their leading columns do.
 CREATE TABLE skep_partitions (
     table_id   TEXT NOT NULL REFERENCES skep_tables (id) ON DELETE CASCADE,
     name       TEXT NOT NULL,
     location   TEXT NOT NULL,
     created_ms BIGINT NOT NULL,
+    sort_key   BYTEA NOT NULL,
     PRIMARY KEY (table_id, name)
 );
+CREATE INDEX skep_partitions_by_value ON skep_partitions (table_id, sort_key);
 CREATE INDEX skep_partitions_elsewhere ON skep_partitions (location) WHERE location <> '';
 
 CREATE TABLE skep_functions (

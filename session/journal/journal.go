@@ -107,17 +107,41 @@ func overtaken(ctx context.Context, r metastore.Reader, root storage.Location, s
 
 // Snapshot calls list until it has run with no write to root half done.
 func (j *Journal) Snapshot(ctx context.Context, root storage.Location, list func() error) error {
+	_, err := j.Observe(ctx, root, list)
+	return err
+}
+
+// Observe is Snapshot, and returns the recent writes that list saw.
+func (j *Journal) Observe(ctx context.Context, root storage.Location, list func() error) ([]metastore.Commit, error) {
 	for ctx.Err() == nil {
 		seen, err := j.settle(ctx, root)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		listErr := list()
 		if again, err := overtaken(ctx, j.store.Reader, root, seen); err != nil || !again {
-			return errors.Join(err, listErr)
+			return seen, errors.Join(err, listErr)
 		}
 	}
-	return context.Cause(ctx)
+	return nil, context.Cause(ctx)
+}
+
+// Added returns the files that were published between two of a statement's observations. It reports false if any were replaced or moved.
+func Added(before, now []metastore.Commit) (map[string]bool, bool) {
+	added := map[string]bool{}
+	for _, c := range now {
+		if slices.ContainsFunc(before, func(old metastore.Commit) bool { return old.ID == c.ID }) {
+			continue
+		}
+		_, moves, err := decode(c)
+		if err != nil || len(moves.Retire)+len(moves.Prune) > 0 {
+			return nil, false
+		}
+		for _, move := range moves.Publish {
+			added[move.To] = true
+		}
+	}
+	return added, true
 }
 
 // Begin records a write before its first file exists. End it with Commit or Abort.

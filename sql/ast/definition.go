@@ -85,6 +85,20 @@ type RepairTable struct {
 	Add, Drop bool
 }
 
+// LoadData is LOAD DATA.
+type LoadData struct {
+	Path             string
+	Local, Overwrite bool
+	Table            Name
+	Partition        PartitionSpec
+}
+
+// ChangeRows is UPDATE, DELETE or MERGE, as far as its table.
+type ChangeRows struct {
+	Verb  string
+	Table Name
+}
+
 // ViewColumn renames a view's column.
 type ViewColumn struct{ Name, Comment string }
 
@@ -156,3 +170,5 @@ func (*CreateView) statement()      {}
 func (*CreateViewUsing) statement() {}
 func (*CreateFunction) statement()  {}
 func (*DropFunction) statement()    {}
+func (*LoadData) statement()        {}
+func (*ChangeRows) statement()      {}

@@ -107,7 +107,7 @@ func (p *parser) createTable(create *ast.CreateTable, temporary bool) ast.Statem
 	create.IfNotExists, create.Name = p.ifNotExists(), p.name()
 	if p.accept("LIKE") {
 		create.Like = p.name()
-	} else if p.is("(") && !p.queryAt(p.at+1) {
+	} else if p.is("(") && (!p.queryAt(p.at+1) || p.isAny(3, ",", ")") && p.isAny(1, "WITH")) {
 		create.Columns = enclosed(p, p.tableColumn)
 	}
 	p.clauses(func() string { return p.tableClause(create) })

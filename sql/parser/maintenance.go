@@ -28,6 +28,10 @@ func (p *parser) maintenance() ast.Statement {
 			p.unexpected("TABLE, FUNCTION or a path")
 		}
 		return &ast.RefreshPath{Path: p.remainder()}
+	case p.accept("LOAD", "DATA"):
+		return p.loadData()
+	case p.is("UPDATE"), p.is("DELETE", "FROM"), p.is("MERGE"):
+		return p.changeRows()
 	case p.accept("ANALYZE"):
 		return p.analyze()
 	case p.accept("TRUNCATE", "TABLE"):
@@ -82,4 +86,24 @@ func (p *parser) analyze() ast.Statement {
 		analyze.NoScan = noScan()
 	}
 	return analyze
+}
+
+func (p *parser) loadData() ast.Statement {
+	load := &ast.LoadData{Local: p.accept("LOCAL")}
+	p.expect("INPATH")
+	load.Path, load.Overwrite = p.str(), p.accept("OVERWRITE")
+	p.expect("INTO", "TABLE")
+	load.Table, load.Partition = p.name(), p.fullPartition()
+	return load
+}
+
+// changeRows leaves the rest unread, since no table takes these statements.
+func (p *parser) changeRows() ast.Statement {
+	change := &ast.ChangeRows{Verb: p.expectAny("UPDATE", "DELETE", "MERGE")}
+	p.accept("WITH", "SCHEMA", "EVOLUTION")
+	p.acceptAny("FROM", "INTO")
+	if change.Table = p.name(); p.peek(0).kind != tEnd {
+		p.remainder()
+	}
+	return change
 }

@@ -12,6 +12,8 @@ var (
 	InvalidPartitionColumnDataType   = Class{"INVALID_PARTITION_COLUMN_DATA_TYPE", "0A000"}
 	InvalidPartitionValue            = Class{"INVALID_PARTITION_VALUE", "42846"}
 	InvalidSchemaOrRelationName      = Class{"INVALID_SCHEMA_OR_RELATION_NAME", "42602"}
+	LoadDataPathNotExists            = Class{"LOAD_DATA_PATH_NOT_EXISTS", "42K03"}
+	UnsupportedShowCreateTable       = Class{"UNSUPPORTED_SHOW_CREATE_TABLE", "0A000"}
 	NestedExecuteImmediate           = Class{"NESTED_EXECUTE_IMMEDIATE", "07501"}
 	RoutineAlreadyExists             = Class{"ROUTINE_ALREADY_EXISTS", "42723"}
 	UnsupportedDataTypeForDatasource = Class{"UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "0A000"}

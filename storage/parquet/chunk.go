@@ -12,6 +12,9 @@ import (
 	"skep/sql/types"
 )
 
+// plainDictionary is what older writers call RLEDictionary.
+const plainDictionary format.Encoding = 2
+
 // chunkReader decodes the pages of one leaf in one row group. An entry is a pair of levels, with or without a value.
 type chunkReader struct {
 	pages   pageReader
@@ -33,7 +36,7 @@ func newChunkReader(t *types.Type) *chunkReader {
 	return &chunkReader{dict: vector.New(t), plain: vector.New(t)}
 }
 
-func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *format.ColumnMetaData) {
+func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *chunkMetaData) {
 	c.pages.open(file, size, chunk)
 	c.decoder.leaf, c.decoder.convert = l, convert
 	c.left, c.entries = chunk.NumValues, 0
@@ -103,7 +106,7 @@ func (c *chunkReader) loadPage() error {
 	if err := c.loadLevels(reps, defs); err != nil {
 		return err
 	}
-	if c.coded = encoding == format.RLEDictionary || encoding == format.PlainDictionary; !c.coded || c.values == 0 {
+	if c.coded = encoding == format.RLEDictionary || encoding == plainDictionary; !c.coded || c.values == 0 {
 		c.coded = false
 		return c.decoder.decode(c.plain, encoding, data, c.values)
 	}

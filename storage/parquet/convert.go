@@ -11,39 +11,24 @@ import (
 
 	"skep/exec/vector"
 	"skep/sql/decimal"
-	"skep/sql/sqlerr"
 	"skep/sql/types"
+	"skep/storage"
 )
 
 // conversion appends a leaf's decoded values to a vector of the type that the query reads them as.
 // It is nil where the two are laid out alike.
 type conversion func(raw, out *vector.Vector) error
 
-// mismatchError says that a file's column cannot be read as the table's.
-type mismatchError struct {
-	column, stored string
-	wanted         *types.Type
-}
-
-func (e *mismatchError) Error() string {
-	return fmt.Sprintf("its column %s is %s, which cannot be read as %s", e.column, e.stored, e.wanted)
-}
-
 const (
 	microsPerDay   = 24 * int64(time.Hour/time.Microsecond)
 	julianEpochDay = 2440588
-	// Before these, Spark's legacy calendar and time zones differ from today's.
-	firstGregorianDay = -141427
-	year1900Micros    = -2208988800 * 1e6
 )
 
-// conversionTo allows what Spark's reader does: the same type, or a wider one.
-func (l *leaf) conversionTo(to *types.Type) (conversion, error) {
+// plainConversion allows what Spark's reader does: the same type, or a wider one.
+func (l *leaf) plainConversion(to *types.Type) (conversion, error) {
 	from, raw := l.natural, rawTypes[l.physical]
 	switch {
 	case from == nil:
-	case l.legacyCalendar && from.IsDatetime() && to.IsDatetime():
-		return l.modernOnly(to)
 	case from.Kind == types.KindDecimal || from.IsIntegral() && to.Kind == types.KindDecimal:
 		if to.Kind == types.KindDecimal && to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale {
 			return l.toDecimal(to), nil
@@ -63,7 +48,7 @@ func (l *leaf) conversionTo(to *types.Type) (conversion, error) {
 	case from.Kind == to.Kind, raw == types.Binary && !from.IsFloating() && (to.Kind == types.KindString || to.Kind == types.KindBinary):
 		return nil, nil
 	}
-	return nil, &mismatchError{l.name, l.String(), to}
+	return nil, &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: to}
 }
 
 func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
@@ -79,7 +64,7 @@ func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
 	case l.physical == format.Int32 && to.IsIntegral() && l.natural.Kind <= to.Kind:
 		return mapWords(func(x int64) int64 { return x }), nil
 	}
-	return nil, &mismatchError{l.name, l.String(), to}
+	return nil, &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: to}
 }
 
 func mapWords(f func(int64) int64) conversion {
@@ -143,29 +128,6 @@ func (l *leaf) toMicros() conversion {
 		return mapWords(func(nanos int64) int64 { return time.Unix(0, nanos).UnixMicro() })
 	}
 	return nil
-}
-
-// modernOnly reads a file in Spark's legacy calendar as long as its values mean the same in today's.
-func (l *leaf) modernOnly(to *types.Type) (conversion, error) {
-	modern := *l
-	modern.legacyCalendar = false
-	convert, err := modern.conversionTo(to)
-	if convert == nil {
-		convert = mapWords(func(x int64) int64 { return x })
-	}
-	first := int64(year1900Micros)
-	if to.Kind == types.KindDate {
-		first = firstGregorianDay
-	}
-	return func(raw, out *vector.Vector) error {
-		err := convert(raw, out)
-		for i := 0; err == nil && i < out.Len(); i++ {
-			if out.Int(i) < first {
-				err = sqlerr.Unsupported("ancient dates and timestamps in Spark's legacy calendar, as in the Parquet column %s", l.name)
-			}
-		}
-		return err
-	}, err
 }
 
 func (l *leaf) toDecimal(to *types.Type) conversion {

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"skep/storage"
@@ -18,74 +18,60 @@ const (
 	// maxFooterBytes and maxPageBytes keep a damaged length from becoming a huge allocation.
 	maxFooterBytes = 256 << 20
 	maxPageBytes   = 1 << 30
-	// footerCacheBytes bounds the cached footers by their size on disk; decoded, they are several times that.
-	footerCacheBytes = 8 << 20
 )
 
 // footer is a file's metadata. It is immutable, and shared between queries.
 type footer struct {
-	*format.FileMetaData
+	fileMetaData
 	root   *node
 	leaves []*leaf
-	size   int
 
 	summarize sync.Once
 	summaries []summary // by leaf
 }
 
-// footerKey changes when a file is replaced.
-type footerKey struct {
-	fs       storage.Opener
-	path     string
-	size     int64
-	modified time.Time
+// fileMetaData is the part of format.FileMetaData that a reader needs. That one refuses a property without a value.
+type fileMetaData struct {
+	Schema     []format.SchemaElement `thrift:"2,required"`
+	NumRows    int64                  `thrift:"3,required"`
+	RowGroups  []rowGroup             `thrift:"4,required"`
+	Properties []struct {
+		Key   string `thrift:"1,required"`
+		Value string `thrift:"2,optional"`
+	} `thrift:"5,optional"`
 }
 
-var footers = struct {
-	sync.Mutex
-	cached map[footerKey]*footer
-	bytes  int
-}{cached: map[footerKey]*footer{}}
+type rowGroup struct {
+	Columns []struct {
+		MetaData chunkMetaData `thrift:"3,optional"`
+	} `thrift:"1,required"`
+	NumRows int64 `thrift:"3,required"`
+}
+
+type chunkMetaData struct {
+	Codec                format.CompressionCodec    `thrift:"4,required"`
+	NumValues            int64                      `thrift:"5,required"`
+	DataPageOffset       int64                      `thrift:"9,required"`
+	DictionaryPageOffset int64                      `thrift:"11,optional"`
+	Statistics           format.Statistics          `thrift:"12,optional"`
+	EncodingStats        []format.PageEncodingStats `thrift:"13,optional"`
+}
+
+var footers storage.FooterCache[footer]
 
 func loadFooter(ctx context.Context, file storage.File) (*footer, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	key := footerKey{file.FS, file.Path, file.Size, file.Modified}
-	footers.Lock()
-	f := footers.cached[key]
-	footers.Unlock()
-	if f != nil {
-		return f, nil
-	}
-	f, err := readFooter(ctx, file)
-	if err != nil {
-		return nil, storage.ReadError(file, "CANNOT_READ_FILE_FOOTER", err)
-	}
-
-	footers.Lock()
-	defer footers.Unlock()
-	for key, old := range footers.cached { // in random order, which a scan of too many files cannot defeat
-		if footers.bytes+f.size <= footerCacheBytes {
-			break
+	return footers.Load(ctx, file, func(r storage.RangeReader, file storage.File) (_ *footer, _ int, err error) {
+		defer storage.BlameFile(&err)
+		data, err := readFooter(r, file)
+		if err != nil {
+			return nil, 0, err
 		}
-		delete(footers.cached, key)
-		footers.bytes -= old.size
-	}
-	if footers.cached[key] == nil {
-		footers.cached[key] = f
-		footers.bytes += f.size
-	}
-	return f, nil
+		f := &footer{}
+		return f, len(data), f.parse(data)
+	})
 }
 
-func readFooter(ctx context.Context, file storage.File) (_ *footer, err error) {
-	defer blameFile(&err)
-	r, err := file.FS.Open(ctx, file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
+func readFooter(r storage.RangeReader, file storage.File) ([]byte, error) {
 	var tail [8]byte
 	if file.Size < int64(len(magic)+len(tail)) {
 		return nil, fmt.Errorf("it has only %d bytes, so it is not a Parquet file", file.Size)
@@ -103,52 +89,30 @@ func readFooter(ctx context.Context, file storage.File) (_ *footer, err error) {
 		return nil, fmt.Errorf("its footer claims %d bytes", size)
 	}
 	data := make([]byte, size)
-	if _, err := r.ReadAt(data, file.Size-8-size); err != nil {
-		return nil, err
-	}
-	f := &footer{size: len(data)}
-	if f.FileMetaData, _, err = new(format.FooterDecoder).Decode(data); err != nil {
-		return nil, err
-	}
-	if f.root, f.leaves, err = parseSchema(f.Schema); err != nil {
-		return nil, err
-	}
-	return f, f.check()
+	_, err := r.ReadAt(data, file.Size-8-size)
+	return data, err
 }
 
-func (f *footer) check() error {
-	legacy := f.legacyCalendar()
-	for _, l := range f.leaves {
-		l.legacyCalendar = legacy
+func (f *footer) parse(data []byte) (err error) {
+	if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(data)).Decode(&f.fileMetaData); err != nil {
+		return fmt.Errorf("its footer is damaged: %w", err)
+	}
+	if f.root, f.leaves, err = parseSchema(f.Schema); err != nil {
+		return err
 	}
 	for i, group := range f.RowGroups {
 		if len(group.Columns) != len(f.leaves) || group.NumRows < 0 {
 			return fmt.Errorf("row group %d does not match the schema", i)
 		}
 	}
-	return nil
+	return f.setCalendars()
 }
 
 func (f *footer) property(key string) (string, bool) {
-	for _, kv := range f.KeyValueMetadata {
+	for _, kv := range f.Properties {
 		if kv.Key == key {
 			return kv.Value, true
 		}
 	}
 	return "", false
-}
-
-// legacyCalendar reports whether Spark wrote the file's old dates in the Julian calendar.
-func (f *footer) legacyCalendar() bool {
-	version, bySpark := f.property("org.apache.spark.version")
-	_, days := f.property("org.apache.spark.legacyDateTime")
-	_, int96 := f.property("org.apache.spark.legacyINT96")
-	return days || int96 || bySpark && version < "3"
-}
-
-// blameFile turns a panic into an error. Decoders index by what a file says, so a damaged file can make one.
-func blameFile(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("it is damaged (%v)", p)
-	}
 }

@@ -5,13 +5,12 @@ package parquet
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"strings"
+	"time"
 
-	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/sparkschema"
 )
 
 // Options are a table's options and the session's settings that bear on Parquet.
@@ -20,6 +19,10 @@ type Options struct {
 	CaseSensitive  bool
 	MergeSchema    bool
 	BinaryAsString bool
+
+	// Of files that name none. Empty is Corrected, and a nil Zone is UTC.
+	Calendar, Int96Calendar Calendar
+	Zone                    *time.Location
 }
 
 type parquetFormat struct {
@@ -40,49 +43,25 @@ func (f *parquetFormat) InferSchema(ctx context.Context, files []storage.File) (
 	if !f.MergeSchema {
 		files = files[:1]
 	}
-	merged := types.StructOf()
-	for _, file := range files {
+	return storage.MergeSchemas(files, f.CaseSensitive, func(file storage.File) (*types.Type, error) {
 		footer, err := loadFooter(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		own, err := footer.root.sqlType(f.BinaryAsString)
-		if err != nil {
-			return nil, err
-		}
-		if merged, err = f.merge(merged, own); err != nil {
-			return nil, sqlerr.CannotMergeSchemas.Errorf("The schema of %s does not fit those of the files before it: %w", file.Path, err)
-		}
-	}
-	return merged.Fields, nil
-}
-
-func (f *parquetFormat) merge(a, b *types.Type) (merged *types.Type, err error) {
-	switch {
-	case a.Equal(b):
-		return a, nil
-	case a.Kind != b.Kind:
-	case a.Kind == types.KindDecimal && a.Scale == b.Scale:
-		return types.DecimalOf(max(a.Precision, b.Precision), a.Scale), nil
-	case a.Kind == types.KindArray || a.Kind == types.KindMap && a.Key.Equal(b.Key):
-		merged = &types.Type{Kind: a.Kind, Key: a.Key}
-		merged.Elem, err = f.merge(a.Elem, b.Elem)
-		return merged, err
-	case a.Kind == types.KindStruct:
-		fields := slices.Clone(a.Fields)
-		for _, field := range b.Fields {
-			at := slices.IndexFunc(a.Fields, func(known types.Field) bool { return f.sameName(known.Name, field.Name) })
-			if at < 0 {
-				fields = append(fields, field)
-			} else if fields[at].Type, err = f.merge(fields[at].Type, field.Type); err != nil {
-				return nil, err
+		if text, bySpark := footer.property(sparkSchema); bySpark {
+			if fields, err := sparkschema.Unmarshal(text); err == nil { // Spark too falls back on Parquet's own
+				return types.StructOf(fields...), nil
 			}
 		}
-		return types.StructOf(fields...), nil
-	}
-	return nil, errors.New("a column is " + a.String() + " in one and " + b.String() + " in another.")
+		return footer.root.sqlType(f.BinaryAsString)
+	})
 }
 
-func (o Options) sameName(a, b string) bool {
-	return a == b || !o.CaseSensitive && strings.EqualFold(a, b)
+func (f *parquetFormat) Holds(ctx context.Context, file storage.File, schema []types.Field, column int) bool {
+	footer, err := loadFooter(ctx, file)
+	if err != nil {
+		return true // reading the column says what is wrong
+	}
+	n, err := footer.root.field(schema[column].Name, f.Options)
+	return n != nil || err != nil
 }

@@ -18,10 +18,11 @@ type leaf struct {
 	logical  format.LogicalTypeValue
 	def, rep int32 // its highest levels
 
-	natural        *types.Type // nil if there is none
-	unsigned       bool
-	unit           time.Duration // of a timestamp
-	legacyCalendar bool
+	natural  *types.Type // nil if there is none
+	unsigned bool
+	unit     time.Duration  // of a timestamp
+	calendar Calendar       // empty if the file does not say
+	zone     *time.Location // of a Legacy calendar; may be nil
 }
 
 func newLeaf(e *element, index int) *leaf {

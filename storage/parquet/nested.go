@@ -7,6 +7,7 @@ import (
 
 	"skep/exec/vector"
 	"skep/sql/types"
+	"skep/storage"
 )
 
 // leafStream reads the entries of whole rows from a leaf of a nested column.
@@ -63,6 +64,7 @@ type assembler struct {
 	node     *node // nil if the file lacks this field
 	stream   *leafStream
 	children []*assembler
+	groups   *vector.Vector // for a VARIANT: its group, as a struct
 }
 
 // nestedColumn reads an array, a map or a struct. Its rows can be found only by reading all before them.
@@ -79,8 +81,8 @@ func newNestedColumn(n *node, t *types.Type, opts Options) (c *nestedColumn, err
 	return c, err
 }
 
-func (c *nestedColumn) addStream(l *leaf, t *types.Type) (*leafStream, error) {
-	convert, err := l.conversionTo(t)
+func (c *nestedColumn) addStream(l *leaf, t *types.Type, opts Options) (*leafStream, error) {
+	convert, err := l.conversionTo(t, opts)
 	s := &leafStream{chunkReader: newChunkReader(t), leaf: l, convert: convert, rowValues: vector.New(t)}
 	c.streams = append(c.streams, s)
 	return s, err
@@ -92,14 +94,16 @@ func (c *nestedColumn) match(n *node, t *types.Type, opts Options) (a *assembler
 	case n == nil:
 		return a, nil
 	case n.leaf != nil && !t.IsNested():
-		a.stream, err = c.addStream(n.leaf, t)
+		a.stream, err = c.addStream(n.leaf, t, opts)
 		return a, err
+	case n.kind == types.KindStruct && t.Kind == types.KindVariant:
+		return c.matchVariant(n, opts)
 	case n.kind != t.Kind:
 		stored := n.kind.String()
 		if n.leaf != nil {
 			stored = n.leaf.String()
 		}
-		return nil, &mismatchError{n.name, stored, t}
+		return nil, &storage.MismatchError{Column: n.name, Stored: stored, Wanted: t}
 	}
 	for i, childType := range t.Children() {
 		var child *node
@@ -115,7 +119,24 @@ func (c *nestedColumn) match(n *node, t *types.Type, opts Options) (a *assembler
 		a.children, a.stream = append(a.children, matched), cmp.Or(a.stream, matched.stream)
 	}
 	if l := n.firstLeaf(); a.stream == nil && l.natural != nil { // no wanted field is there, but its levels still tell the rows
-		a.stream, err = c.addStream(l, l.natural)
+		a.stream, err = c.addStream(l, l.natural, opts)
+	}
+	return a, err
+}
+
+func (c *nestedColumn) matchVariant(n *node, opts Options) (*assembler, error) {
+	group := *n
+	group.variant, opts.CaseSensitive = false, true
+	t, err := group.sqlType(false)
+	if err != nil {
+		return nil, err
+	}
+	if metadata, _ := n.field("metadata", opts); metadata == nil {
+		return nil, &storage.MismatchError{Column: n.name, Stored: t.String(), Wanted: types.Variant}
+	}
+	a, err := c.match(n, t, opts)
+	if err == nil {
+		a.groups = vector.New(t)
 	}
 	return a, err
 }
@@ -163,6 +184,14 @@ func (a *assembler) build(out *vector.Vector, def, rep int32) {
 	s, n := a.stream, a.node
 	if n.leaf != nil {
 		a.buildLeaf(out, def)
+		return
+	}
+	if out.Type.Kind == types.KindVariant {
+		a.groups.Reset()
+		a.build(a.groups, def, rep)
+		if err := joinVariants(out, a.groups); err != nil {
+			panic(err) // as damage does
+		}
 		return
 	}
 	elems := 0

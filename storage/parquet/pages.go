@@ -31,7 +31,7 @@ type pageReader struct {
 	decoder     *thrift.Decoder
 }
 
-func (p *pageReader) open(file io.ReaderAt, size int64, chunk *format.ColumnMetaData) {
+func (p *pageReader) open(file io.ReaderAt, size int64, chunk *chunkMetaData) {
 	p.file, p.fileSize, p.codec, p.window, p.next = file, size, chunk.Codec, p.window[:0], chunk.DataPageOffset
 	if at := chunk.DictionaryPageOffset; at > 0 && (at < p.next || p.next == 0) {
 		p.next = at

@@ -22,6 +22,7 @@ import (
 type memoryFile struct{ *bytes.Reader }
 
 func (m memoryFile) Open(context.Context, string) (storage.RangeReader, error) { return m, nil }
+func (memoryFile) URI(path string) string                                      { return path }
 func (memoryFile) Close() error                                                { return nil }
 
 func fileOf(data []byte) []storage.File {

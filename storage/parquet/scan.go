@@ -16,6 +16,7 @@ const minSplitRows = 1 << 16
 type split struct {
 	file, group int
 	lo, hi      int64
+	first       int64 // the group's first row in its file
 }
 
 type scan struct {
@@ -41,10 +42,13 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 		}
 		s.footers = append(s.footers, footer)
 		excluded := footer.excluder(schema, req.Bounds, f.Options)
+		first := int64(0)
 		for g := range footer.RowGroups {
-			if group := &footer.RowGroups[g]; group.NumRows > 0 && !excluded(group) {
-				s.splits, s.rows = append(s.splits, split{i, g, 0, group.NumRows}), s.rows+group.NumRows
+			group := &footer.RowGroups[g]
+			if group.NumRows > 0 && !excluded(group) {
+				s.splits, s.rows = append(s.splits, split{i, g, 0, group.NumRows, first}), s.rows+group.NumRows
 			}
+			first += group.NumRows
 		}
 	}
 	s.subdivide(max(req.Workers, 1))
@@ -58,7 +62,7 @@ func (s *scan) subdivide(workers int) {
 	for _, whole := range s.splits {
 		parts := (whole.hi + share - 1) / share
 		for part := range parts {
-			splits = append(splits, split{whole.file, whole.group, whole.hi * part / parts, whole.hi * (part + 1) / parts})
+			splits = append(splits, split{whole.file, whole.group, whole.hi * part / parts, whole.hi * (part + 1) / parts, whole.first})
 		}
 	}
 	s.splits = splits
@@ -109,20 +113,22 @@ func (r *reader) Next() (int, error) {
 	return int(r.next - r.base), nil
 }
 
+func (r *reader) Position() int64 { return r.split.first + r.base }
+
 func (r *reader) Column(i int, rows []int32) (*vector.Vector, error) {
 	v, err := r.decode(i, rows)
 	if err == nil {
 		return v, nil
 	}
 	subclass := "NO_HINT"
-	if _, ok := errors.AsType[*mismatchError](err); ok {
+	if _, ok := errors.AsType[*storage.MismatchError](err); ok {
 		subclass = "PARQUET_COLUMN_DATA_TYPE_MISMATCH"
 	}
 	return nil, storage.ReadError(r.scan.files[r.split.file], subclass, err)
 }
 
 func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {
-	defer blameFile(&err)
+	defer storage.BlameFile(&err)
 	c := &r.columns[i]
 	if c.read == nil {
 		if err := r.openColumn(c, r.scan.columns[i]); err != nil {
@@ -146,7 +152,7 @@ func (r *reader) openColumn(c *column, field types.Field) error {
 			return out, nil
 		}
 	case n.leaf != nil && !field.Type.IsNested():
-		convert, err := n.leaf.conversionTo(field.Type)
+		convert, err := n.leaf.conversionTo(field.Type, r.scan.Options)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"skep/sql/sqlerr"
 	"skep/sql/types"
+	"skep/storage"
 )
 
 // maxNesting bounds the depth of a file's schema.
@@ -20,6 +21,7 @@ type node struct {
 	kind     types.Kind // KindVoid for a leaf
 	leaf     *leaf
 	children []*node
+	variant  bool // a struct that is annotated as one
 
 	def int32 // the definition level from which it is not NULL
 
@@ -123,6 +125,7 @@ func (e *element) asValue() *node {
 
 func (e *element) asStruct() *node {
 	n := &node{name: e.Name, kind: types.KindStruct, def: e.def}
+	_, n.variant = e.LogicalType.Value.(*format.VariantType)
 	for _, child := range e.children {
 		n.children = append(n.children, child.asField())
 	}
@@ -131,6 +134,9 @@ func (e *element) asStruct() *node {
 
 // sqlType returns the type that the column has when no schema is given.
 func (n *node) sqlType(binaryAsString bool) (*types.Type, error) {
+	if n.variant {
+		return types.Variant, nil
+	}
 	if l := n.leaf; l != nil {
 		switch {
 		case l.natural == nil:
@@ -160,7 +166,7 @@ func (n *node) sqlType(binaryAsString bool) (*types.Type, error) {
 // field returns the child of a struct that has the name, or nil.
 func (n *node) field(name string, opts Options) (found *node, err error) {
 	for _, child := range n.children {
-		if !opts.sameName(child.name, name) {
+		if !storage.SameName(child.name, name, opts.CaseSensitive) {
 			continue
 		}
 		if found != nil {

@@ -36,6 +36,9 @@ func (b *schemaBuilder) add(name string, t *types.Type, repetition format.FieldR
 	switch t.Kind {
 	case types.KindStruct:
 		b.group(name, repetition, len(fields))
+	case types.KindVariant:
+		b.group(name, repetition, 2).LogicalType.Value = &format.VariantType{SpecificationVersion: 1}
+		fields = variantParts
 	case types.KindArray:
 		annotate(b.group(name, repetition, 1), &format.ListType{}, deprecated.List)
 		b.group("list", format.Repeated, 1)
@@ -57,7 +60,7 @@ func (b *schemaBuilder) add(name string, t *types.Type, repetition format.FieldR
 	}
 	for i, field := range fields {
 		repetition := format.Optional
-		if t.Kind == types.KindMap && i == 0 {
+		if t.Kind == types.KindMap && i == 0 || t.Kind == types.KindVariant {
 			repetition = format.Required
 		}
 		child, err := b.add(field.Name, field.Type, repetition, path, s.def+s.rep-rep, s.rep)
@@ -130,6 +133,12 @@ func (s *shredder) add(c vector.Cell, rep int32) {
 	case s.leaf != nil:
 		s.leaf.addLevels(s.def, rep)
 		s.leaf.values.AppendCell(c)
+	case c.Type().Kind == types.KindVariant:
+		value, metadata := splitVariant(c.Str())
+		for k, part := range [...]string{value, metadata} {
+			s.children[k].leaf.addLevels(s.def, rep)
+			s.children[k].leaf.values.AppendStr(part)
+		}
 	case c.Type().Kind == types.KindStruct:
 		for k, child := range s.children {
 			child.add(c.Field(k), rep)

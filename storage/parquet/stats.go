@@ -10,23 +10,29 @@ import (
 	"skep/exec/vector"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/julian"
 )
 
 // extremes returns a chunk's least and greatest value as type t, or NULLs if they cannot be trusted.
-func (l *leaf) extremes(chunk *format.ColumnMetaData, t *types.Type) (lo, hi types.Value) {
+func (l *leaf) extremes(chunk *chunkMetaData, t *types.Type, opts Options) (lo, hi types.Value) {
 	stats := &chunk.Statistics
 	least, greatest := stats.MinValue, stats.MaxValue
 	// The older fields compare bytes as signed, which is right only for signed integers.
 	if least == nil && rawTypes[l.physical].IsIntegral() && !l.unsigned {
 		least, greatest = stats.Min, stats.Max
 	}
-	convert, err := l.conversionTo(t)
+	convert, err := l.conversionTo(t, opts)
 	// Writers leave NaN out of a float's range, though Spark puts it above all; INT96 has no defined order.
 	if err != nil || t.IsFloating() || l.physical == format.Int96 {
 		return types.Null, types.Null
 	}
 	d := valueDecoder{leaf: l, convert: convert}
-	return d.statistic(least, t), d.statistic(greatest, t)
+	lo, hi = d.statistic(least, t), d.statistic(greatest, t)
+	// Moving old timestamps to today's calendar does not quite keep their order.
+	if l.calendarUnder(opts) != Corrected && t.Kind != types.KindDate && (lo.IsNull() || lo.Int() < julian.FirstModernMicros) {
+		return types.Null, types.Null
+	}
+	return lo, hi
 }
 
 func (d *valueDecoder) statistic(plain []byte, t *types.Type) types.Value {
@@ -53,18 +59,18 @@ func (f *footer) flatLeaf(field types.Field, opts Options) *leaf {
 }
 
 // excluder returns a function that reports whether no row of a group can be within all bounds.
-func (f *footer) excluder(schema []types.Field, bounds []storage.Bound, opts Options) func(*format.RowGroup) bool {
+func (f *footer) excluder(schema []types.Field, bounds []storage.Bound, opts Options) func(*rowGroup) bool {
 	leaves := make([]*leaf, len(bounds))
 	for i, b := range bounds {
 		leaves[i] = f.flatLeaf(schema[b.Column], opts)
 	}
-	return func(group *format.RowGroup) bool {
+	return func(group *rowGroup) bool {
 		for i, l := range leaves {
 			if l == nil {
 				continue
 			}
 			chunk, t := &group.Columns[l.index].MetaData, schema[bounds[i].Column].Type
-			lo, hi := l.extremes(chunk, t)
+			lo, hi := l.extremes(chunk, t, opts)
 			if l.def > 0 && chunk.Statistics.NullCount == group.NumRows || bounds[i].Excludes(t, lo, hi) {
 				return true
 			}
@@ -85,20 +91,14 @@ const maxSampledFiles = 16
 // Stats scales what a sample of the files' footers say to the size of all.
 func (f *parquetFormat) Stats(ctx context.Context, files []storage.File, schema []types.Field) (*types.Stats, error) {
 	stats := &types.Stats{Columns: make([]types.ColumnStats, len(schema))}
-	var total, sampled float64
-	for _, file := range files {
-		total += float64(file.Size)
-	}
-	clustered := make([]bool, len(schema))
-	count := min(len(files), maxSampledFiles)
-	for k := range count {
-		file := files[k*(len(files)-1)/max(count-1, 1)]
+	clustered, sample := make([]bool, len(schema)), storage.Sample(files, maxSampledFiles)
+	for _, file := range sample {
 		footer, err := loadFooter(ctx, file)
 		if err != nil {
 			return nil, err
 		}
 		footer.summarize.Do(func() { footer.summaries = footer.summarizeLeaves(ctx, file) })
-		stats.Rows, sampled = stats.Rows+float64(footer.NumRows), sampled+float64(file.Size)
+		stats.Rows += float64(footer.NumRows)
 		for i, field := range schema {
 			if l := footer.flatLeaf(field, f.Options); l != nil && l.natural.Equal(field.Type) {
 				own := footer.summaries[l.index]
@@ -106,7 +106,7 @@ func (f *parquetFormat) Stats(ctx context.Context, files []storage.File, schema 
 			}
 		}
 	}
-	scale := total / sampled
+	scale := float64(storage.TotalSize(files)) / float64(storage.TotalSize(sample))
 	stats.Rows *= scale
 	for i := range stats.Columns {
 		if stats.Columns[i].Nulls *= scale; clustered[i] {
@@ -153,7 +153,7 @@ func (f *footer) summarizeLeaves(ctx context.Context, file storage.File) []summa
 		s := &summaries[i]
 		for g := range f.RowGroups {
 			chunk := &f.RowGroups[g].Columns[i].MetaData
-			lo, hi := l.extremes(chunk, l.natural)
+			lo, hi := l.extremes(chunk, l.natural, Options{})
 			s.clustered = mergeStats(l.natural, &s.ColumnStats, types.ColumnStats{Min: lo, Max: hi, Nulls: float64(chunk.Statistics.NullCount)})
 		}
 		first := &f.RowGroups[0].Columns[i].MetaData
@@ -169,9 +169,9 @@ func (f *footer) summarizeLeaves(ctx context.Context, file storage.File) []summa
 }
 
 // fellBack reports whether a chunk has pages that its dictionary does not cover.
-func fellBack(chunk *format.ColumnMetaData) bool {
+func fellBack(chunk *chunkMetaData) bool {
 	return slices.ContainsFunc(chunk.EncodingStats, func(s format.PageEncodingStats) bool {
-		return s.PageType != format.DictionaryPage && s.Encoding != format.RLEDictionary && s.Encoding != format.PlainDictionary
+		return s.PageType != format.DictionaryPage && s.Encoding != format.RLEDictionary && s.Encoding != plainDictionary
 	})
 }
 

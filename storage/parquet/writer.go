@@ -12,6 +12,7 @@ import (
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/sparkschema"
 )
 
 // A row group ends at either limit. It is the unit in which scans are pruned and shared out, and a writer holds one.
@@ -43,6 +44,12 @@ func (f *parquetFormat) NewWriter(out io.Writer, schema []types.Field) (storage.
 		w.columns = append(w.columns, column)
 	}
 	w.leaves, w.meta = b.leaves, format.FileMetaData{Version: 1, Schema: b.elements, CreatedBy: "skep version 1.0.0 (build 0)"}
+	described, err := sparkschema.Marshal(schema)
+	if err != nil {
+		return nil, err
+	}
+	// Spark takes the types that Parquet lacks from the first, and the calendar from the second.
+	w.meta.KeyValueMetadata = []format.KeyValue{{Key: sparkSchema, Value: described}, {Key: sparkVersion, Value: "4.1.2"}}
 	for range w.leaves {
 		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}

@@ -37,7 +37,7 @@ type Layout struct {
 func NewLayout(o *Options) Layout {
 	separator := o.Text("lineSep", "")
 	l := Layout{Split: splitLines(separator), Lines: true, LineEnd: o.Text("lineSep", "\n")}
-	if name := o.Text("encoding", o.Text("charset", "UTF-8")); !strings.EqualFold(strings.ReplaceAll(name, "-", ""), "UTF8") {
+	if name := o.Text("encoding", o.Text("charset", o.Text("serialization.encoding", "UTF-8"))); !strings.EqualFold(strings.ReplaceAll(name, "-", ""), "UTF8") {
 		charset, err := ianaindex.IANA.Encoding(name)
 		if l.charset = charset; err != nil || charset == nil {
 			o.Fail(sqlerr.InvalidParameterValue.Sub("CHARSET").Errorf("The encoding %q is unknown. Try UTF-8, UTF-16 or ISO-8859-1.", name))

@@ -181,11 +181,7 @@ func (r *reader) decode(record string) error {
 }
 
 func (r *reader) Column(i int, rows []int32) (*vector.Vector, error) {
-	if len(rows) == r.batch.N {
-		return r.batch.Cols[i], nil
-	}
-	r.taken.Cols[i].Take(r.batch.Cols[i], rows)
-	return r.taken.Cols[i], nil
+	return storage.Narrow(r.taken.Cols[i], r.batch.Cols[i], rows), nil
 }
 
 func (r *reader) Bytes() int64 { return r.batch.Bytes() + r.taken.Bytes() }

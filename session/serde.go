@@ -1,0 +1,133 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"skep/conf"
+	"skep/metastore"
+	"skep/sql/ast"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+	"skep/storage"
+	"skep/storage/hivetext"
+)
+
+// hiveProvider is the provider of the tables that are defined by a serde.
+const hiveProvider = "hive"
+
+// serde is one of Hive's ways to store a table.
+type serde struct {
+	storedAs             string
+	class, input, output string
+	source               string // the data source that reads the same files, if any
+	open                 func(*run, options) (storage.Format, error)
+}
+
+const (
+	textInput  = "org.apache.hadoop.mapred.TextInputFormat"
+	textOutput = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"
+	lazySimple = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
+	openCSV    = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
+)
+
+var (
+	serdes = []serde{
+		{"textfile", lazySimple, textInput, textOutput, "", textFormat(hivetext.NewDelimited)},
+		{"textfile", openCSV, textInput, textOutput, "", textFormat(hivetext.NewOpenCSV)},
+		{
+			"parquet", "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe", "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+			"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat", "parquet", parquetFormat,
+		},
+		{
+			"orc", "org.apache.hadoop.hive.ql.io.orc.OrcSerde", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+			"org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat", "orc", orcFormat,
+		},
+	}
+	// placeholderSerde is how Spark describes views, and the data sources that Hive cannot read.
+	placeholderSerde = serde{
+		class: lazySimple, input: "org.apache.hadoop.mapred.SequenceFileInputFormat", output: "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+	}
+)
+
+// serdeOf returns the serde that a table has, or is described as having.
+func serdeOf(t *metastore.Table) serde {
+	for _, s := range serdes {
+		if s.class == t.Serde || s.source != "" && s.source == formatName(t.Provider) {
+			return s
+		}
+	}
+	return placeholderSerde
+}
+
+func isHive(f ast.HiveFormat) bool {
+	return f.Delimited || f.Serde != "" || f.InputFormat != "" || f.StoredAs != ""
+}
+
+// setProvider gives t, which has its options, the format that USING or Hive's clauses name, or the default.
+func (r *run) setProvider(t *metastore.Table, using string, hive ast.HiveFormat) error {
+	if !isHive(hive) && !strings.EqualFold(using, hiveProvider) {
+		t.Provider = cmp.Or(using, r.settings.Get(conf.DefaultSource))
+		return nil
+	}
+	if using != "" {
+		given := optionsOf(t, nil)
+		hive = ast.HiveFormat{StoredAs: given["fileformat"], Serde: given["serde"], InputFormat: given["inputformat"]}
+		for option, key := range delimiterOptions {
+			if value, ok := given[option]; ok {
+				hive.SerdeProperties = append(hive.SerdeProperties, ast.Property{Key: key, Value: value})
+			}
+		}
+	}
+	storedAs := strings.TrimSuffix(strings.ToLower(hive.StoredAs), "file")
+	if hive.InputFormat == "" {
+		storedAs = cmp.Or(storedAs, "text")
+	}
+	i := slices.IndexFunc(serdes, func(s serde) bool {
+		return (hive.Serde == "" || hive.Serde == s.class) && (!hive.Delimited || s.class == lazySimple) &&
+			(storedAs == strings.TrimSuffix(s.storedAs, "file") || hive.InputFormat == s.input)
+	})
+	if i < 0 {
+		return sqlerr.Unsupported("the Hive format %s; it has TEXTFILE (delimited or with OpenCSVSerde), PARQUET and ORC",
+			strings.Join(strings.Fields(hive.Serde+" "+hive.InputFormat+" "+hive.StoredAs), " as "))
+	}
+	t.Provider, t.Serde, t.Options = hiveProvider, serdes[i].class, withProperties(t.Options, hive.SerdeProperties)
+	t.Options["serialization.format"] = cmp.Or(t.Options["serialization.format"], t.Options["field.delim"], "1")
+	return nil
+}
+
+// delimiterOptions are the options of USING hive that stand for a serde's properties.
+var delimiterOptions = map[string]string{
+	"fielddelim": "field.delim", "escapedelim": "escape.delim", "collectiondelim": "colelction.delim", "mapkeydelim": "mapkey.delim", "linedelim": "line.delim",
+}
+
+// isSerdeProperty reports whether a property of a Hive table bears on its files.
+func isSerdeProperty(key string) bool {
+	group, rest, _ := strings.Cut(key, ".")
+	return rest == "delim" || slices.Contains([]string{"skip", "serialization", "timestamp", "orc", "parquet", "separatorChar", "quoteChar", "escapeChar"}, group)
+}
+
+// applySerde makes strings of the columns of OpenCSVSerde, as Hive does.
+func applySerde(t *metastore.Table) {
+	for i := 0; t.Serde == openCSV && i < len(t.DataColumns()); i++ {
+		t.Columns[i].Type, t.Columns[i].Comment = types.String, "from deserializer"
+	}
+}
+
+func (r *run) setSerde(t *metastore.Table, c *ast.SetSerde) error {
+	switch {
+	case t.Serde == "" && (c.Serde != "" || len(c.Partition) > 0):
+		return sqlerr.UnsupportedFeature.Sub("ALTER_TABLE_SERDE_FOR_DATASOURCE_TABLE").Errorf("%s was created with USING, so it has no serde.", quoted(t))
+	case len(c.Partition) > 0 || t.Serde != "" && t.Partitions > 0:
+		// In Hive each partition keeps the serde that it was added with.
+		return sqlerr.Unsupported("changing the serde of a partitioned table or of a partition; create the table again")
+	case c.Serde != "":
+		if err := r.setProvider(t, "", ast.HiveFormat{Serde: c.Serde, InputFormat: serdeOf(t).input}); err != nil {
+			return err
+		}
+	}
+	t.Options = withProperties(t.Options, c.Properties)
+	applySerde(t)
+	return r.checkStorable(t)
+}
