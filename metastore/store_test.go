@@ -65,7 +65,7 @@ func sampleTable() *Table {
 		types.Field{Name: "m", Type: types.MapOf(&types.Type{Kind: types.KindString, Bound: types.Varchar, Length: 3}, types.DayTime)})
 	return &Table{
 		ID: "1", Database: "shop", Name: "orders", Location: "file:/lake/orders", Kind: External, Provider: "parquet", Partitions: 1,
-		Columns: []Column{{types.Field{Name: "s", Type: nested, Comment: "it's"}, "NULL"}, {Field: types.Field{Name: "day", Type: types.Date}}},
+		Columns: []Column{{Field: types.Field{Name: "s", Type: nested, Comment: "it's"}, Default: "NULL", Backfill: "1"}, {Field: types.Field{Name: "day", Type: types.Date}}},
 		Buckets: &Buckets{Count: 4, Columns: []string{"s"}}, Options: map[string]string{"k": "\x00é"}, Owner: "ana", CreatedMs: 7,
 	}
 }

@@ -71,7 +71,7 @@ func (r *run) createViewUsing(s *ast.CreateViewUsing) error {
 	return putTemporaryView(views, t, s.OrReplace)
 }
 
-func (r *run) bindsSchemas() bool { return r.settings.Bool("spark.sql.legacy.viewSchemaBindingMode") }
+func (r *run) bindsSchemas() bool { return r.settings.Get("spark.sql.legacy.viewSchemaBindingMode") != "false" }
 
 func (r *run) checkSchemaMode(mode ast.SchemaMode) error {
 	if mode != "" && !r.bindsSchemas() {
@@ -89,7 +89,7 @@ func (r *run) schemaMode(t *metastore.Table) string {
 }
 
 func (r *run) defaultSchemaMode() ast.SchemaMode {
-	if r.settings.Bool("spark.sql.legacy.viewSchemaCompensation") {
+	if r.settings.Get("spark.sql.legacy.viewSchemaCompensation") != "false" {
 		return ast.SchemaCompensation
 	}
 	return ast.SchemaBinding

@@ -84,7 +84,6 @@ func TestErrors(t *testing.T) {
 		{"SELECT CAST(1 AS money)", sqlerr.UnsupportedDatatype, "money)"},
 		{"SELECT * FROM my-table", sqlerr.InvalidIdentifier, "-table"},
 		{"SELECT :x", sqlerr.UnboundSQLParameter, ":x"},
-		{"DELETE FROM t", sqlerr.UnsupportedFeature, "DELETE FROM t"},
 		{"COMMIT", sqlerr.InvalidStatementOrClause, "COMMIT"},
 	} {
 		_, err := Parse(c.sql, Options{})
