@@ -81,28 +81,6 @@ var sessionSettings = []Setting{
 	define(Session, ParquetAsString, Bool, "false", "Reads unannotated Parquet byte arrays as STRING."),
 }
 
-var languageSettings = []Setting{
-	define(Session, ANSI, Bool, "true", "Overflow, bad casts and division by zero are errors, not NULL or wrapped values."),
-	define(Session, CaseSensitive, Bool, "false", "Names of columns are compared with their letter case."),
-	define(Session, TimeZone, Text, "", "The session's time zone. Unset is the machine's."),
-	define(Session, "spark.sql.ansi.doubleQuotedIdentifiers", Bool, "false", "In ANSI mode, text in double quotes is a name."),
-	define(Session, CorruptColumn, Text, "_corrupt_record", "The column that takes the text of malformed CSV, JSON and XML records."),
-	define(Session, "spark.sql.cteRecursionLevelLimit", Int, "100", "The most levels of a recursive query. -1 is no limit."),
-	define(Session, "spark.sql.cteRecursionRowLimit", Int, "1000000", "The most rows of a recursive query. -1 is no limit."),
-	define(Session, "spark.sql.decimalOperations.allowPrecisionLoss", Bool, "true", "Decimal arithmetic past 38 digits gives up fractional digits before whole ones."),
-	define(Session, "spark.sql.function.concatBinaryAsString", Bool, "false", "concat of BINARY values gives a STRING."),
-	define(Session, "spark.sql.function.eltOutputAsString", Bool, "false", "elt of BINARY values gives a STRING."),
-	define(Session, "spark.sql.groupByAliases", Bool, "true", "GROUP BY may name an alias of the select list."),
-	define(Session, "spark.sql.groupByOrdinal", Bool, "true", "A number in GROUP BY is a position in the select list."),
-	define(Session, "spark.sql.orderByOrdinal", Bool, "true", "A number in ORDER BY is a position in the select list."),
-	define(Session, "spark.sql.legacy.sizeOfNull", Bool, "true", "Outside ANSI mode, size(NULL) is -1."),
-	define(Session, "spark.sql.mapKeyDedupPolicy", Choice, "EXCEPTION", "What a repeated key does when a map is built.", "EXCEPTION", "LAST_WIN"),
-	define(Session, "spark.sql.parser.escapedStringLiterals", Bool, "false", "A backslash in a string is an ordinary character."),
-	define(Session, "spark.sql.parser.quotedRegexColumnNames", Bool, "false", "A name in backticks in a select list is a regular expression."),
-	define(Session, "spark.sql.storeAssignmentPolicy", Choice, "ANSI", "Which casts INSERT makes.", "ANSI", "LEGACY", "STRICT"),
-	define(Session, "spark.sql.timestampType", Choice, "TIMESTAMP_LTZ", "The type that TIMESTAMP stands for.", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ"),
-}
-
 func pin(key, value string, choices ...string) Setting {
 	s := Setting{Key: key, Type: Text, Scope: Pinned, Default: value, Meaning: "Only the default is supported."}
 	if value == "true" || value == "false" {
@@ -119,7 +97,6 @@ var pinnedSettings = []Setting{
 	pin("spark.sql.allowNamedFunctionArguments", "true"),
 	pin("spark.sql.ansi.enforceReservedKeywords", "false"),
 	pin("spark.sql.ansi.relationPrecedence", "false"),
-	pin("spark.sql.binaryOutputStyle", ""),
 	pin("spark.sql.catalog.spark_catalog", "builtin"),
 	pin("spark.sql.catalog.spark_catalog.defaultDatabase", "default"),
 	pin("spark.sql.charAsVarchar", "false"),

@@ -59,7 +59,7 @@ func (r *run) loadFunction(f *metastore.Function) (*analyzer.Function, error) {
 	if !ok {
 		return nil, firstError(sqlerr.Unplaced(err), fmt.Errorf("the stored definition of %s is no CREATE FUNCTION", f.Name))
 	}
-	function := &analyzer.Function{Name: functionName(f), Temporary: f.Database == "", Text: s.Text, Env: env}
+	function := &analyzer.Function{Name: functionName(f), Temporary: f.Database == "", ReadsData: s.DataAccess == "READS SQL DATA", Text: s.Text, Env: env}
 	for _, p := range s.Params {
 		slot := analyzer.Slot{Field: p.Field}
 		if p.Default != nil {

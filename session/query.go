@@ -2,7 +2,6 @@ package session
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"skep/conf"
@@ -55,12 +54,22 @@ func (r *run) query(q ast.Query) error {
 	return r.execute(bound.plan, r.emit)
 }
 
+func nestsBinary(f types.Field) bool {
+	return f.Type.IsNested() && f.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindBinary })
+}
+
 // bindResult binds a query whose rows go to the client. Spark's server sends a collated string in double quotes.
 func (r *run) bindResult(q ast.Query) (*bound, error) {
 	bound, err := r.bindQuery(q)
+	if err != nil {
+		return nil, err
+	}
+	if style := r.settings.Get("spark.sql.binaryOutputStyle"); style != "" && style != "UTF-8" && slices.ContainsFunc(bound.columns, nestsBinary) {
+		return nil, sqlerr.Unsupported("a BINARY within a nested result under spark.sql.binaryOutputStyle=%s", style)
+	}
 	isCollated := func(col plan.Column) bool { return col.Type.Collation != "" }
-	if err != nil || !slices.ContainsFunc(bound.plan.Output(), isCollated) || !r.settings.Bool(conf.QuoteCollated) {
-		return bound, err
+	if !slices.ContainsFunc(bound.plan.Output(), isCollated) || !r.settings.Bool(conf.QuoteCollated) {
+		return bound, nil
 	}
 	items := plan.Pass(bound.plan.Output())
 	for i, it := range items {
@@ -88,8 +97,12 @@ func (r *run) execute(n plan.Node, consume exec.Consumer) error {
 	if err != nil {
 		return err
 	}
+	options, err := r.admit()
+	if err != nil {
+		return err
+	}
 	r.op.logf("Planned; running on up to %d workers", r.task.Workers())
-	return exec.Run(r.task, n, r.engine().config.Exec, consume)
+	return exec.Run(r.task, n, options, consume)
 }
 
 // emit hands rows to the client, and waits without a worker while the client is a whole buffer behind.
@@ -139,39 +152,4 @@ func (r *run) onlyRow(n plan.Node) ([]types.Value, error) {
 		}
 		return nil
 	})
-}
-
-func (r *run) explain(s *ast.Explain) error {
-	var query ast.Query
-	switch inner := s.Statement.(type) {
-	case *ast.QueryStatement:
-		query = inner.Query
-	case *ast.Insert:
-		query = inner.Query
-	case *ast.InsertDirectory:
-		query = inner.Query
-	case *ast.CreateTable:
-		query = inner.Query
-	}
-	const physical = "== Physical Plan ==\n"
-	if query == nil {
-		return r.reply(newRows("plan").add(physical + "Execute " + nodeName(s.Statement) + "\n"))
-	}
-	bound, err := r.bindQuery(query)
-	if err != nil {
-		return err
-	}
-	optimized, err := r.optimize(bound.plan)
-	if err != nil {
-		return err
-	}
-	var sections []string
-	if s.Mode == "EXTENDED" {
-		sections = append(sections, "== Analyzed Logical Plan ==\n"+plan.Format(bound.plan))
-	}
-	if s.Mode == "EXTENDED" || s.Mode == "COST" {
-		sections = append(sections, "== Optimized Logical Plan ==\n"+plan.Format(optimized))
-	}
-	sections = append(sections, physical+exec.Explain(optimized))
-	return r.reply(newRows("plan").add(strings.Join(sections, "\n")))
 }

@@ -117,6 +117,11 @@ func (r *run) set(s *ast.Set) error {
 	case r.session.variables.get(variableKey(s.Key)) != nil:
 		return sqlerr.UnsupportedFeature.Sub("SET_VARIABLE_USING_SET").Errorf("%s is a variable. Change it with SET VAR.", s.Key)
 	default:
+		if s.Key == conf.SchedulerPool {
+			if refusal := r.engine().config.Scheduler.CheckChoice(r.session.identity(), *s.Value); refusal != nil && refusal.Forbidden {
+				return refusal
+			}
+		}
 		if err := r.session.Set(s.Key, *s.Value); err != nil {
 			return err
 		}

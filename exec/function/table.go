@@ -32,6 +32,14 @@ func Operator(names string, bind Binder) Def {
 	return d
 }
 
+// Contextual lists functions that the analyser binds itself, as they depend on types or on the query around them.
+func Contextual(names string) Def {
+	return Func(names, func(c *Call) *plan.Expr {
+		c.Fail(sqlerr.Unsupported("%s in this place", c.Name))
+		return nil
+	})
+}
+
 // Agg defines an aggregate function.
 func Agg(names string, bind Binder) Def { return Func(names, bind).Of(plan.AggregateFunction) }
 

@@ -55,6 +55,9 @@ func ParserOptions(env *plan.Env) parser.Options {
 		KeepEscapes:       env.Flag("spark.sql.parser.escapedStringLiterals"),
 		RegexColumns:      env.Flag("spark.sql.parser.quotedRegexColumnNames"),
 		LegacyIntervals:   env.Flag("spark.sql.legacy.interval.enabled"),
+		BangIsNot:         env.Flag("spark.sql.legacy.bangEqualsNot"),
+		QuotesJoin:        env.Flag("spark.sql.legacy.consecutiveStringLiterals.enabled"),
+		FlatSetOperators:  env.Flag("spark.sql.legacy.setopsPrecedence.enabled"),
 		TimestampNTZ:      strings.EqualFold(env.Setting("spark.sql.timestampType"), "TIMESTAMP_NTZ"),
 	}
 }
@@ -112,7 +115,12 @@ func (a *Analyzer) warn(format string, args ...any) {
 }
 
 func (c *context) use(kind string, name []string, temporary bool) {
-	c.uses = append(c.uses, Use{Kind: kind, Name: name, Temporary: temporary, Direct: len(c.within) == 0})
+	c.uses = append(c.uses, Use{Kind: kind, Name: name, Temporary: temporary, ReadsData: kind == "TABLE" || kind == "VIEW", Direct: len(c.within) == 0})
+}
+
+func (c *context) useFunction(f *Function) {
+	c.use("FUNCTION", f.Name, f.Temporary)
+	c.uses[len(c.uses)-1].ReadsData = f.ReadsData
 }
 
 // bailout carries an error up to guarded.

@@ -28,7 +28,7 @@ func (b *binder) function(e *ast.Call) *plan.Expr {
 	name := strings.ToLower(e.Last())
 	user, builtin := b.findFunction(e.Name)
 	if user == nil && len(e.Parts) == 1 {
-		if bound := cmp.Or(b.collationFunction(e), b.fileFunction(e)); bound != nil {
+		if bound := cmp.Or(b.collationFunction(e), b.fileFunction(e), b.timeWindow(e)); bound != nil {
 			return bound
 		}
 	}
@@ -119,15 +119,24 @@ func (b *binder) invocation(e *ast.Call, builtin *plan.Builtin) *plan.Invocation
 		case *ast.Star:
 			if in.Name != "count" || len(e.Args) > 1 || e.Distinct || arg.Except != nil || arg.Regex != "" {
 				in.Args = append(in.Args, b.arguments([]ast.Expr{arg})...)
+			} else if len(arg.Target) > 0 && b.env.Flag("spark.sql.legacy.allowStarWithSingleTableIdentifierInCount") {
+				in.Args = b.arguments(e.Args)
 			} else if len(arg.Target) > 0 {
 				fail(arg, sqlerr.Unclassified, "count(table.*) is ambiguous. Write count(*), or list the columns.")
 			}
 		default:
-			in.Args = append(in.Args, b.expr(arg))
+			if clock := asTime(arg); clock != nil && strings.Contains(in.Name, "make_timestamp") {
+				in.Args = append(in.Args, clock)
+			} else {
+				in.Args = append(in.Args, b.expr(arg))
+			}
 		}
 	}
 	if in.Name == "count" && len(e.Args) == 0 {
-		fail(e, sqlerr.WrongNumArgs.Sub("WITH_SUGGESTION"), "count needs an argument. Write count(*) to count rows.")
+		if !b.env.Flag("spark.sql.legacy.allowParameterlessCount") {
+			fail(e, sqlerr.WrongNumArgs.Sub("WITH_SUGGESTION"), "count needs an argument. Write count(*) to count rows.")
+		}
+		in.Args = append(in.Args, plan.Null(types.Void).Labelled(func() string { return "" }))
 	}
 	if len(lambdas) > 0 && !slices.Contains(takesLambda, in.Name) {
 		fail(e, sqlerr.InvalidLambdaFunctionCall.Sub("NON_HIGHER_ORDER_FUNCTION"), "%s takes no lambda.", in.Name)

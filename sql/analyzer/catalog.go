@@ -52,6 +52,7 @@ type View struct {
 type Function struct {
 	Name      []string // catalog, database and function; or a temporary function's name
 	Temporary bool
+	ReadsData bool // it is declared READS SQL DATA
 	Params    []Slot
 	Returns   *types.Type   // of a scalar function
 	Columns   []types.Field // of a table function
@@ -77,6 +78,7 @@ type Use struct {
 	Kind      string // TABLE, VIEW, FUNCTION or VARIABLE
 	Name      []string
 	Temporary bool
+	ReadsData bool
 	Direct    bool // named in the statement itself, and not only within a view or function
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"skep/sql/ast"
 	"skep/sql/coerce"
-	"skep/sql/datetime"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -98,13 +97,14 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 	case *ast.Subscript:
 		return b.subscript(e)
 	case *ast.VariantPath:
-		return b.call(e, "variant_get", b.expr(e.Base), plan.String(e.Path))
+		value := b.call(e, "variant_get", b.expr(e.Base), plan.String(e.Path))
+		return value.Labelled(func() string { return plan.Pretty(value) + " AS " + types.QuoteIfNeeded(e.Last) })
 	case *ast.LikeMany:
 		return b.likeMany(e)
 	case *ast.Subquery:
 		return b.scalarSubquery(e)
 	case *ast.Exists:
-		return b.subquery(plan.OpExists, types.Boolean, b.subplan(e, e.Query, e.Text), "exists")
+		return b.subquery(plan.OpExists, types.Boolean, b.predicatePlan(e, e.Query, e.Text), "exists")
 	case *ast.InSubquery:
 		return b.inSubquery(e)
 	case *ast.Star:
@@ -130,46 +130,13 @@ func (b *binder) subscript(e *ast.Subscript) *plan.Expr {
 	return b.extract(e, base, b.expr(e.Index))
 }
 
-func (c *context) datetime(e *ast.DatetimeLiteral) *plan.Expr {
-	zone, keyword := datetime.ZoneOf(c.env.Zone), e.Keyword
-	stamp, _ := datetime.ScanTimestamp(e.Text)
-	if keyword == "TIMESTAMP" && stamp.Zone == nil && ParserOptions(c.env).TimestampNTZ {
-		keyword = "TIMESTAMP_NTZ"
-	}
-	switch keyword {
-	case "DATE":
-		days, ok := datetime.SpecialDate(e.Text, zone, c.env.Now)
-		if !ok {
-			days, ok = datetime.ParseDate(e.Text)
-		}
-		if ok {
-			return plan.Literal(types.Date, types.IntValue(int64(days)))
-		}
-	case "TIMESTAMP_NTZ":
-		wall, ok := datetime.SpecialWall(e.Text, zone, c.env.Now)
-		if !ok {
-			wall, ok = datetime.ParseTimestampNTZ(e.Text)
-		}
-		if ok {
-			return plan.Literal(types.TimestampNTZ, types.IntValue(wall))
-		}
-	default:
-		instant, ok := datetime.SpecialInstant(e.Text, zone, c.env.Now)
-		if !ok {
-			instant, ok = datetime.ParseTimestamp(e.Text, zone)
-		}
-		if ok {
-			return c.env.Timestamp(instant)
-		}
-	}
-	fail(e, sqlerr.InvalidTypedLiteral, "'%s' is not a %s. Write the year first, as in '2024-01-31' or '2024-01-31 13:45:00'.", e.Text, e.Keyword)
-	return nil
-}
-
 func (b *binder) cast(e *ast.Cast) *plan.Expr {
 	mode := b.env.CastMode()
 	if e.Try {
 		mode = plan.CastTry
+	}
+	if clock := asTime(e.Expr); clock != nil {
+		return b.castTime(e, clock, mode)
 	}
 	cast, err := coerce.Explicit(b.expr(e.Expr), b.collated(e.Type), mode, b.env)
 	check(e, err)

@@ -74,7 +74,7 @@ func (b *binder) inlineScalar(call *ast.Call, f *Function) *plan.Expr {
 	if f.Returns == nil {
 		fail(call, sqlerr.NotAScalarFunction, "%s gives a table, so it belongs in FROM.", call.Name)
 	}
-	b.use("FUNCTION", f.Name, f.Temporary)
+	b.useFunction(f)
 	var inner *context
 	body := stored(call, func() *plan.Expr {
 		var text ast.Expr
@@ -138,7 +138,7 @@ func (b *binder) inlineTable(call *ast.TableFunction, f *Function) relation {
 	if f.Returns != nil {
 		fail(call, sqlerr.NotATableFunction, "%s gives one value, so it cannot stand in FROM.", call.Name)
 	}
-	b.use("FUNCTION", f.Name, f.Temporary)
+	b.useFunction(f)
 	var inner *context
 	body := stored(call, func() plan.Node {
 		var text ast.Expr
@@ -267,7 +267,7 @@ func (c *context) checkUses(create *ast.CreateFunction, uses []Use) {
 			fail(create.Name, sqlerr.InvalidTempObjReference, "A permanent function cannot use the temporary %s %s.", strings.ToLower(use.Kind), name)
 		case use.Kind == "FUNCTION" && use.Temporary == create.Temporary && c.isNamed(use.Name, create.Name.Parts):
 			fail(create.Name, sqlerr.CyclicFunctionReference, "%s would be defined through itself.", name)
-		case (use.Kind == "TABLE" || use.Kind == "VIEW") && create.DataAccess == "CONTAINS SQL":
+		case use.ReadsData && create.DataAccess == "CONTAINS SQL":
 			fail(create.Name, sqlerr.InvalidSQLFunctionDataAccess, "The function reads %s, so it must be declared READS SQL DATA.", name)
 		}
 	}

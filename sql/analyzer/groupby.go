@@ -88,6 +88,9 @@ func (s *selection) meansAll(e ast.Expr) bool {
 func (s *selection) groupByAll(at placed) {
 	for _, it := range s.block.items {
 		if e := s.block.inline(it.Expr); !hasAggregate(e) && !s.block.readsWindow(e) {
+			if s.block.readsItem(it.Expr) {
+				fail(at, sqlerr.UnsupportedFeature.Sub("LATERAL_COLUMN_ALIAS_IN_GROUP_BY"), "%s reads another alias, so it cannot be a key. Repeat that expression.", it.Col.Name)
+			}
 			s.groups.key(at, e)
 		}
 	}

@@ -12,6 +12,12 @@ import (
 
 // bindHaving takes a name for a grouped column first, then for one of the select list, and last for any other column.
 func (s *selection) bindHaving(cond ast.Expr) {
+	if s.groups == nil {
+		b := s.in("WHERE")
+		b.scopes, b.block = slices.Concat([]*scope{s.outputs}, s.scopes), nil
+		s.having = b.condition(cond)
+		return
+	}
 	keys := plan.ColSet{}
 	for _, key := range s.groups.keys {
 		keys[key.Expr.Col] = true
@@ -59,6 +65,7 @@ func (s *selection) outOfSight(e *plan.Expr, hidden plan.ColSet, why string) {
 	var names []string
 	e.Reads(func(col plan.Column) {
 		if hidden[col.ID] {
+			s.find(s.outputs, ast.Name{At: ast.At{Pos: e.Pos}, Parts: []string{col.Name}}) // it may be ambiguous there
 			names = append(names, types.Quote(col.Name))
 		}
 	})
@@ -72,7 +79,11 @@ func (s *selection) orderBy(keys []ast.SortKey, distribution []ast.Expr) {
 	b := s.in("ORDER BY")
 	b.scopes = slices.Concat([]*scope{s.outputs}, s.scopes)
 	b.arguments(distribution) // only checked: one process has no partitions to fill
-	s.order = b.ordering(keys, s.out)
+	if len(keys) == 1 && s.groupsByColumnAll(keys[0].Expr) {
+		s.order = b.sortKeys(keys)
+	} else {
+		s.order = b.ordering(keys, s.out)
+	}
 	for i, key := range s.order {
 		switch {
 		case s.groups == nil && key.Expr.Any(func(x *plan.Expr) bool { return x.Fn == groupingMark }):
@@ -90,6 +101,12 @@ func (s *selection) orderBy(keys []ast.SortKey, distribution []ast.Expr) {
 			s.requireGrouped(s.order[i].Expr)
 		}
 	}
+}
+
+// groupsByColumnAll reports whether e is the word ALL, and a key of GROUP BY has that name.
+func (s *selection) groupsByColumnAll(e ast.Expr) bool {
+	return s.groups != nil && ast.IsWord(e, "ALL") &&
+		slices.ContainsFunc(s.groups.keys, func(key plan.Item) bool { return key.Expr.Op == plan.OpColumn && s.same(key.Expr.Name, "all") })
 }
 
 // selected replaces the parts of e that the select list computes by its columns.

@@ -31,7 +31,7 @@ func (c *context) assign(at placed, e *plan.Expr, to *types.Type, name string) *
 		fail(at, sqlerr.IncompatibleDataForTable.Sub("CANNOT_SAFELY_CAST"), "%s is %s and cannot safely take %s. Cast the value.", types.Quote(name), to, e.Type)
 	}
 	if !e.Type.Equal(plain) {
-		e = plan.Cast(e, plain, mode, c.env)
+		e = coerce.Store(e, plain, mode, c.env, name)
 	}
 	if to.Equal(plain) {
 		return e

@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"slices"
-	"strings"
 
 	"skep/sql/ast"
 	"skep/sql/plan"
@@ -98,39 +97,4 @@ func (c *context) usingColumn(at placed, r relation, name, side string) column {
 			side, types.Quote(name), nearest(name, mapped(r.cols, column.fullName)))
 	}
 	return r.cols[i]
-}
-
-// hinted returns the context for the FROM of a SELECT with hints.
-func (c *context) hinted(hints []ast.Hint) *context {
-	inner := *c
-	inner.windows = nil
-	for _, hint := range hints {
-		switch strings.ToUpper(hint.Name) {
-		case "BROADCAST", "BROADCASTJOIN", "MAPJOIN", "SHUFFLE_HASH":
-			for _, arg := range hint.Args {
-				if ref, ok := arg.(*ast.Ref); ok {
-					inner.builds = append(slices.Clip(inner.builds), ref.Last())
-				}
-			}
-		case "MERGE", "SHUFFLE_MERGE", "MERGEJOIN", "SHUFFLE_REPLICATE_NL", "COALESCE", "REPARTITION", "REPARTITION_BY_RANGE", "REBALANCE":
-		default:
-			c.warn("The hint %s is unknown and has no effect.", hint.Name)
-		}
-	}
-	return &inner
-}
-
-func (c *context) buildSide(left, right relation) plan.Side {
-	hinted := func(r relation) bool {
-		return slices.ContainsFunc(c.builds, func(name string) bool {
-			return !slices.ContainsFunc(r.cols, func(col column) bool { return !c.endsWith(col.qualifier, []string{name}) })
-		})
-	}
-	switch {
-	case hinted(right):
-		return plan.RightSide
-	case hinted(left):
-		return plan.LeftSide
-	}
-	return plan.NoSide
 }

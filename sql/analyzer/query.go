@@ -123,7 +123,10 @@ func (c *context) values(q *ast.Values) relation {
 
 func (b *binder) inlineValue(e ast.Expr) *plan.Expr {
 	value := b.generatorOrExpr(e)
-	if value.Volatile() || value.Op == plan.OpGenerator || hasSubquery(value) || !(plan.ColSet{}).Covers(value) {
+	if hasSubquery(value) {
+		fail(e, sqlerr.UnsupportedSubqueryExpressionCategory.Sub("SCALAR_SUBQUERY_IN_VALUES"), "VALUES takes no subquery. Use SELECT.")
+	}
+	if value.Volatile() || value.Op == plan.OpGenerator || !(plan.ColSet{}).Covers(value) {
 		fail(e, sqlerr.InvalidInlineTable.Sub("CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE"), "VALUES takes constants, not %s. Use SELECT.", plan.Pretty(value))
 	}
 	return value
@@ -144,12 +147,14 @@ func (c *context) arrange(q *ast.Arrange) relation {
 	inner := *c
 	inner.windows = slices.Concat(q.Windows, c.windows)
 	var r relation
-	if s, ok := q.Input.(*ast.Select); ok {
+	if s, ok := q.Input.(*ast.Select); ok && s.Pipe == "" {
 		r = inner.selectBlock(s, q)
+	} else if ok {
+		r = inner.sorted(q, c.query(s))
 	} else {
 		r = inner.sorted(q, inner.query(q.Input))
 	}
-	if q.LimitAll {
+	if q.LimitAll || q.Limit != nil && onlyReads(r.node) {
 		liftRowLimits(r.node)
 	}
 	if q.Limit == nil && q.Offset == nil {
@@ -157,10 +162,10 @@ func (c *context) arrange(q *ast.Arrange) relation {
 	}
 	limit := &plan.Limit{Input: r.node, Count: plan.NoLimit}
 	if q.Limit != nil {
-		limit.Count = c.rowCount("LIMIT", q.Limit)
+		limit.Count = c.reading("LIMIT", r).rowCount(q.Limit)
 	}
 	if q.Offset != nil {
-		limit.Offset = c.rowCount("OFFSET", q.Offset)
+		limit.Offset = c.reading("OFFSET", r).rowCount(q.Offset)
 	}
 	if limit.Count+limit.Offset > math.MaxInt32 {
 		fail(q, sqlerr.SumOfLimitAndOffsetExceedsMaxInt, "LIMIT and OFFSET add up to more than %d.", math.MaxInt32)
@@ -182,8 +187,8 @@ func (c *context) sorted(q *ast.Arrange, input relation) relation {
 	return input.over(&plan.Sort{Input: b.block.addWindows(input.node), Keys: keys})
 }
 
-func (c *context) rowCount(clause string, count ast.Expr) int64 {
-	b, class := c.binder(clause), sqlerr.InvalidLimitLikeExpression
+func (b *binder) rowCount(count ast.Expr) int64 {
+	clause, class := b.clause, sqlerr.InvalidLimitLikeExpression
 	b.block = &block{}
 	e := b.expr(count)
 	if !e.Foldable() {
@@ -192,7 +197,7 @@ func (c *context) rowCount(clause string, count ast.Expr) int64 {
 	if e.Type.Kind != types.KindInt {
 		fail(count, class.Sub("DATA_TYPE"), "%s takes an INT, not %s.", clause, e.Type)
 	}
-	value := c.fold(count, e)
+	value := b.fold(count, e)
 	if value.IsNull() {
 		fail(count, class.Sub("IS_NULL"), "%s cannot be NULL.", clause)
 	}

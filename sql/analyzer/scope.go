@@ -15,7 +15,8 @@ import (
 type column struct {
 	plan.Column
 	qualifier []string
-	metadata  bool       // a file's _metadata, which needs no qualifier even while it is hidden
+	window    *ast.Call  // the call of window or session_window that it is the result of
+	metadata  bool       // needs no qualifier even while it is hidden
 	origin    plan.ColID // the column that it only repeats, if any: two repeats of one column are not ambiguous
 }
 

@@ -61,10 +61,10 @@ func (c *context) selectBlock(q *ast.Select, arrange *ast.Arrange) relation {
 	if q.From != nil {
 		input = c.hinted(q.Hints).query(q.From)
 	}
-	s := &selection{binder: c.reading("SELECT", input), at: q}
 	if q.Where != nil {
-		s.input.node = &plan.Filter{Input: input.node, Cond: s.in("WHERE").condition(q.Where)}
+		input.node = &plan.Filter{Input: input.node, Cond: c.reading("WHERE", input).condition(q.Where)}
 	}
+	s := &selection{binder: c.reading("SELECT", c.withTimeWindow(q, input)), at: q}
 	s.block = &block{defs: map[plan.ColID]*plan.Expr{}}
 	if q.GroupBy != nil {
 		s.subqueries = map[string]plan.Node{}
@@ -78,12 +78,13 @@ func (c *context) selectBlock(q *ast.Select, arrange *ast.Arrange) relation {
 	if aggregates && (q.Pipe == "SELECT" || q.Pipe == "EXTEND") {
 		fail(q, sqlerr.PipeOperatorContainsAggregateFunction, "|> %s takes no aggregate. Use |> AGGREGATE.", q.Pipe)
 	}
-	if s.groups == nil && (aggregates || q.Having != nil) {
+	if s.groups == nil && (aggregates || q.Having != nil && !c.env.Flag("spark.sql.legacy.parser.havingWithoutGroupByAsWhere")) {
 		s.groups = s.grouper(s.input.node, false)
 	}
 	if q.Having != nil {
 		s.bindHaving(q.Having)
 	}
+	s.checkHints()
 	s.orderBy(arrange.OrderBy, arrange.DistributeBy)
 	visible := len(s.out)
 	if q.Pipe == "EXTEND" {

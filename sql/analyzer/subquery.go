@@ -24,6 +24,23 @@ func (b *binder) subplan(at placed, q ast.Query, text string) plan.Node {
 	return sub
 }
 
+// predicatePlan is subplan for EXISTS and IN, where a setting can drop the row of a correlated aggregate of nothing.
+func (b *binder) predicatePlan(at placed, q ast.Query, text string) plan.Node {
+	sub := b.subplan(at, q, text)
+	if !b.env.Flag("spark.sql.optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled") {
+		return sub
+	}
+	return plan.Transform(sub, func(n plan.Node) plan.Node {
+		all, ok := n.(*plan.Aggregate)
+		if !ok || len(all.Keys) > 0 || len(plan.OuterColumns(all)) == 0 {
+			return n
+		}
+		count := b.ids.Item("count", b.call(at, "count"))
+		counted := &plan.Aggregate{Input: all.Input, Aggs: append(slices.Clip(all.Aggs), count)}
+		return &plan.Project{Input: &plan.Filter{Input: counted, Cond: b.call(at, ">", count.Col.Ref(), plan.BigInt(0))}, Items: plan.Pass(all.Output())}
+	})
+}
+
 func (b *binder) subquery(op plan.Op, t *types.Type, sub plan.Node, shown string) *plan.Expr {
 	return &plan.Expr{Op: op, Type: t, Sub: sub, Label: func() string {
 		var mentions []*plan.Expr
@@ -55,7 +72,7 @@ func (b *binder) scalarSubquery(e *ast.Subquery) *plan.Expr {
 }
 
 func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
-	values, sub := b.arguments(e.Values), b.subplan(e, e.Query, e.Text)
+	values, sub := b.arguments(e.Values), b.predicatePlan(e, e.Query, e.Text)
 	out := sub.Output()
 	if len(values) != len(out) {
 		fail(e, sqlerr.DatatypeMismatch.Sub("IN_SUBQUERY_LENGTH_MISMATCH"), "IN has %d values on its left and %d columns in its subquery.", len(values), len(out))
@@ -89,6 +106,9 @@ func (b *binder) inSubquery(e *ast.InSubquery) *plan.Expr {
 			args = append(args, plan.String("'"+plan.Pretty(value)+"'"), value)
 		}
 		return "(" + plan.PrettyCall("named_struct", args...) + " IN (" + list() + "))"
+	}
+	if len(values) == 1 && b.env.Flag("spark.sql.legacy.nullInEmptyListBehavior") && (b.clause != "WHERE" || values[0].Foldable()) {
+		return plan.If(plan.Predicate(plan.OpIsNull, values[0]), plan.Null(types.Boolean), in).Labelled(in.Label)
 	}
 	return in
 }

@@ -66,7 +66,12 @@ func (c *context) expanding(kind string, name []string, temporary bool, env *pla
 }
 
 func (c *context) view(found *Relation) relation {
-	view := found.View
+	view := *found.View
+	if settings := c.root.env; view.Mode != "" && settings.Setting("spark.sql.legacy.viewSchemaBindingMode") == "false" {
+		if view.Mode = ast.SchemaCompensation; settings.Setting("spark.sql.legacy.viewSchemaCompensation") == "false" {
+			view.Mode = ast.SchemaBinding
+		}
+	}
 	inner := c.expanding("view", found.Name, found.Temporary, view.Env, sqlerr.RecursiveView)
 	inner.collation = view.Collation
 	statement, err := parser.Parse(view.Text, inner.parserOptions())
@@ -83,7 +88,7 @@ func (c *context) view(found *Relation) relation {
 	}
 	items := make([]plan.Item, len(view.Schema))
 	for i, source := range inner.viewColumns(found, body) {
-		items[i] = c.ids.Item(view.Schema[i].Name, inner.viewCast(view, view.Schema[i], source.Ref()))
+		items[i] = c.ids.Item(view.Schema[i].Name, inner.viewCast(&view, view.Schema[i], source.Ref()))
 		if length := c.padded[source.ID]; length > 0 {
 			c.padded[items[i].Col.ID] = length
 		}
@@ -151,7 +156,7 @@ func (b *binder) fileFunction(e *ast.Call) *plan.Expr {
 			}
 		})
 	}
-	switch sources := slices.DeleteFunc(slices.Clone(b.input.hidden), func(col column) bool { return !col.metadata }); {
+	switch sources := slices.DeleteFunc(slices.Clone(b.input.hidden), func(col column) bool { return !col.metadata || col.window != nil }); {
 	case len(sources) == 1:
 		value = b.fields(e, sources[0].Ref(), []string{fileFields[name]})
 	case readsTable:

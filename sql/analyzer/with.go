@@ -148,7 +148,16 @@ func checkRecursion(at placed, step plan.Node, of *plan.Recursion) {
 	})
 }
 
-// liftRowLimits lets the recursions beneath LIMIT ALL give any number of rows.
+// onlyReads reports whether n gives a row for each of a common table's, so that a LIMIT on it ends that table too.
+func onlyReads(n plan.Node) bool {
+	if project, ok := n.(*plan.Project); ok {
+		return onlyReads(project.Input)
+	}
+	_, ok := n.(*plan.Read)
+	return ok
+}
+
+// liftRowLimits lets the recursions beneath a LIMIT give any number of rows.
 func liftRowLimits(n plan.Node) {
 	plan.Visit(n, func(n plan.Node) {
 		if read, ok := n.(*plan.Read); ok {

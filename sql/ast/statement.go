@@ -109,7 +109,7 @@ type ExecuteImmediate struct {
 
 // Explain shows a statement's plan.
 type Explain struct {
-	Mode      string // EXTENDED, FORMATTED, COST, CODEGEN or empty
+	Mode      string // EXTENDED, FORMATTED, COST, CODEGEN, ANALYZE or empty
 	Statement Statement
 }
 

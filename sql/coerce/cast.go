@@ -3,6 +3,7 @@ package coerce
 
 import (
 	"slices"
+	"strings"
 
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
@@ -46,6 +47,20 @@ func Explicit(e *plan.Expr, to *types.Type, mode plan.CastMode, env *plan.Env) (
 		sub, advice = "CAST_WITH_CONF_SUGGESTION", " It can with spark.sql.ansi.enabled=false."
 	}
 	return nil, sqlerr.DatatypeMismatch.Sub(sub).Errorf("%s, of type %s, cannot be cast to %s.%s", plan.Pretty(e), e.Type, to, advice)
+}
+
+const storePrefix = "store in "
+
+// Store returns the cast of a value that is written to a column, whose overflow names the column.
+func Store(e *plan.Expr, to *types.Type, mode plan.CastMode, env *plan.Env, column string) *plan.Expr {
+	cast := plan.Cast(e, to, mode, env)
+	cast.Name = storePrefix + column
+	return cast
+}
+
+// StoredIn returns the column that Store made a cast for.
+func StoredIn(cast *plan.Expr) (column string, ok bool) {
+	return strings.CutPrefix(cast.Name, storePrefix)
 }
 
 // nested applies a rule for leaves to two types of the same shape.

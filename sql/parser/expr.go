@@ -198,7 +198,15 @@ func (p *parser) unary() ast.Expr {
 
 func (p *parser) variantPath(at ast.At, base ast.Expr) ast.Expr {
 	e := &ast.VariantPath{At: at, Base: base, Path: "$"}
-	field := func(name string) { e.Path, e.Last = e.Path+"['"+name+"']", name }
+	field := func(name string) {
+		if e.Last = name; p.peek(-1).kind == tWord {
+			e.Path += "." + name
+		} else if strings.Contains(name, "'") {
+			e.Path += `["` + name + `"]`
+		} else {
+			e.Path += "['" + name + "']"
+		}
+	}
 	if !p.is("[") {
 		field(p.word())
 	}

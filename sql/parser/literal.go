@@ -89,7 +89,9 @@ func (p *parser) unquote(text string) string {
 		size := 1
 		switch s[0] {
 		case quote:
-			out, size = append(out, quote), 2
+			if size = 2; !p.QuotesJoin {
+				out = append(out, quote)
+			}
 		case '\\':
 			out, size = appendEscape(out, s)
 		default:
@@ -235,10 +237,8 @@ func (p *parser) typedLiteral() ast.Expr {
 	at, word := p.here(), strings.ToUpper(p.word())
 	text := p.str()
 	switch word {
-	case "DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ":
+	case "DATE", "TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ", "TIME":
 		return &ast.DatetimeLiteral{At: at, Keyword: word, Text: text}
-	case "TIME":
-		p.failAt(at, noTimeType())
 	case "X":
 		bytes, err := hex.DecodeString(strings.Repeat("0", len(text)%2) + text)
 		if err != nil {

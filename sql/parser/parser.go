@@ -24,6 +24,9 @@ type Options struct {
 	RegexColumns      bool // a quoted name in a select list is a pattern
 	TimestampNTZ      bool // the type TIMESTAMP has no time zone
 	LegacyIntervals   bool // interval literals are calendar intervals
+	BangIsNot         bool // ! is another spelling of the keyword NOT
+	QuotesJoin        bool // 'a''b' is two strings, which are joined
+	FlatSetOperators  bool // INTERSECT has the precedence of UNION
 	Params            Params
 
 	// Identifier computes the argument of IDENTIFIER(). Without it, only a string literal is accepted.
@@ -100,6 +103,11 @@ func run[T any](sql string, opts Options, rule func(*parser) T) (result T, err e
 		return result, sqlerr.FailedToParseTooComplex.Errorf("The statement has %d bytes; the limit is %d.", len(sql), MaxBytes)
 	}
 	p := &parser{Options: opts, sql: sql, tokens: tokenize(sql, opts.DoubleQuotedNames)}
+	for i := 0; opts.BangIsNot && i < len(p.tokens); i++ {
+		if p.tokens[i].key == "!" {
+			p.tokens[i].key = "NOT"
+		}
+	}
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"slices"
+
 	"skep/sql/ast"
 	"skep/sql/sqlerr"
 )
@@ -15,6 +17,9 @@ func (p *parser) pipe(input ast.Query) ast.Query {
 		return s
 	case p.accept("EXTEND"):
 		items := append([]ast.Expr{&ast.Star{At: at}}, list(p, p.namedExpr)...)
+		if slices.ContainsFunc(items[1:], func(e ast.Expr) bool { _, star := e.(*ast.Star); return star }) {
+			p.failAt(at, sqlerr.InvalidUsageOfStarOrRegex.Errorf("|> EXTEND keeps all columns already, and takes no *."))
+		}
 		return &ast.Select{At: at, From: input, Items: items, Pipe: "EXTEND"}
 	case p.accept("SET"):
 		return p.pipeSet(input)
@@ -33,7 +38,11 @@ func (p *parser) pipe(input ast.Query) ast.Query {
 	case p.accept("AGGREGATE"):
 		return p.pipeAggregate(at, input)
 	case p.isAny(0, "PIVOT", "UNPIVOT"):
-		return p.reshape(input)
+		first, reshaped := p.peek(0).key, p.reshape(input)
+		if p.isAny(0, "PIVOT", "UNPIVOT") && !p.is(first) {
+			p.fail(sqlerr.NotAllowedInFrom.Sub("UNPIVOT_WITH_PIVOT").Errorf("Put |> before %s: it is an operator of its own.", p.peek(0).key))
+		}
+		return reshaped
 	case p.is("TABLESAMPLE"):
 		return p.sample(input)
 	case p.isAny(0, "UNION", "INTERSECT", "EXCEPT", "MINUS"):

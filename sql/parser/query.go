@@ -116,7 +116,7 @@ func (p *parser) queryTerm() ast.Query {
 	q := p.intersections()
 	for {
 		switch {
-		case p.isAny(0, "UNION", "EXCEPT", "MINUS"):
+		case p.isAny(0, "UNION", "EXCEPT", "MINUS", "INTERSECT"):
 			q = p.setOp(q, p.intersections)
 		case p.accept("|>"):
 			q = p.pipe(q)
@@ -128,7 +128,7 @@ func (p *parser) queryTerm() ast.Query {
 
 func (p *parser) intersections() ast.Query {
 	q := p.queryPrimary()
-	for p.is("INTERSECT") {
+	for p.is("INTERSECT") && !p.FlatSetOperators {
 		q = p.setOp(q, p.queryPrimary)
 	}
 	return q

@@ -84,7 +84,11 @@ func (p *parser) statement() ast.Statement {
 	case "EXECUTE":
 		return p.executeImmediate()
 	case "EXPLAIN":
-		return &ast.Explain{Mode: p.acceptAny("EXTENDED", "FORMATTED", "COST", "CODEGEN"), Statement: p.statement()}
+		mode := p.acceptAny("EXTENDED", "FORMATTED", "COST", "CODEGEN")
+		if mode == "" && !p.isAny(1, "TABLE", "TABLES") {
+			mode = p.acceptAny("ANALYZE")
+		}
+		return &ast.Explain{Mode: mode, Statement: p.statement()}
 	case "COMMENT":
 		return p.commentOn()
 	}

@@ -224,6 +224,9 @@ func orderedValue(c *fn.Call) plan.SortKey {
 
 // mode settles a tie by the order of the values, which is ascending unless WITHIN GROUP says otherwise.
 func mode(c *fn.Call) *plan.Expr {
+	if c.Agg.Distinct {
+		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("DISTINCT_UNSUPPORTED").Errorf("mode takes no DISTINCT: every value would be as frequent as any other."))
+	}
 	var key plan.SortKey
 	if len(c.Args) == 0 {
 		labelOrdered(c, func(k plan.SortKey) string { return shortKey(plan.SortKey{Expr: k.Expr, Desc: !k.Desc}) })
@@ -233,7 +236,12 @@ func mode(c *fn.Call) *plan.Expr {
 		c.Fail(sqlerr.InvalidWithinGroupExpression.Sub("WRONG_NUM_ORDERINGS").Errorf("mode takes an argument or WITHIN GROUP, not both."))
 	}
 	if len(c.Args) == 2 {
-		if c.Require(1, coerce.Type(types.Boolean)); c.Const(1).Bool() {
+		switch c.Require(1, coerce.Type(types.Boolean)); {
+		case !c.Args[1].Foldable():
+			c.Fail(sqlerr.NonFoldableArgument.Errorf("The second argument of mode must be a constant."))
+		case c.Const(1).IsNull():
+			c.Mismatch("UNEXPECTED_NULL", "its second argument is NULL")
+		case c.Const(1).Bool():
 			c.Labelf("mode() WITHIN GROUP (ORDER BY %s DESC)", c.Args[0])
 		}
 		c.Args = c.Args[:1]

@@ -157,6 +157,15 @@ func orderedPercentile(pick picker) fn.Binder {
 	}
 }
 
+func discretePercentile(c *fn.Call) *plan.Expr {
+	if !c.Env.Flag("spark.sql.legacy.percentileDiscCalculation") {
+		return orderedPercentile(discrete)(c)
+	}
+	return orderedPercentile(func(out *vector.Vector, r ranked, fraction float64) {
+		appendFloat(out, asFloat(r.at(math.Floor((r.count()-1)*fraction))))
+	})(c)
+}
+
 // approxPercentile is exact, which is within any accuracy that a call asks for.
 func approxPercentile(c *fn.Call) *plan.Expr {
 	c.Defaults(2, plan.Int(10000))

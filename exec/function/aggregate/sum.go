@@ -13,6 +13,9 @@ import (
 )
 
 func summand(c *fn.Call) *types.Type {
+	if c.Is(0, types.KindTimestamp) {
+		c.Args[0] = c.To(c.Args[0], types.Double)
+	}
 	c.Want(coerce.OneOf(coerce.Numeric, coerce.AnyYearMonth, coerce.AnyDayTime))
 	return c.Type(0)
 }

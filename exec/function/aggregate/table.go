@@ -9,6 +9,7 @@ import (
 func Functions() []fn.Def {
 	return []fn.Def{
 		fn.Agg("count", count),
+		fn.Contextual("grouping grouping_id"),
 		fn.Agg("count_if", countIf),
 		fn.Agg("sum", sum),
 		fn.Agg("try_sum", fn.OrNull(sum)),
@@ -59,8 +60,9 @@ func Functions() []fn.Def {
 		fn.Agg("median", median),
 		fn.Agg("percentile", percentile),
 		fn.Agg("percentile_cont", orderedPercentile(interpolated)).WithinGroup(),
-		fn.Agg("percentile_disc", orderedPercentile(discrete)).WithinGroup(),
+		fn.Agg("percentile_disc", discretePercentile).WithinGroup(),
 		fn.Agg("approx_percentile percentile_approx", approxPercentile),
+		fn.Agg("histogram_numeric", histogram),
 		fn.Agg("approx_count_distinct", approxCountDistinct),
 	}
 }

@@ -10,7 +10,7 @@ import (
 func refusals() []function.Def {
 	return []function.Def{
 		refuse("JVM reflection", "java_method reflect try_reflect"),
-		refuse("sketches", `count_min_sketch histogram_numeric hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg
+		refuse("sketches", `count_min_sketch hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg
 			approx_top_k approx_top_k_accumulate approx_top_k_combine approx_top_k_estimate theta_difference theta_intersection
 			theta_intersection_agg theta_sketch_agg theta_sketch_estimate theta_union theta_union_agg
 			kll_merge_agg_bigint kll_merge_agg_double kll_merge_agg_float
@@ -22,9 +22,10 @@ func refusals() []function.Def {
 			kll_sketch_to_string_bigint kll_sketch_to_string_double kll_sketch_to_string_float`),
 		refuse("Avro and Protobuf", "from_avro to_avro schema_of_avro from_protobuf to_protobuf"),
 		refuse("geospatial types", "st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid"),
-		refuse("the TIME type", "current_time make_time to_time try_to_time time_diff time_trunc"),
-		refuse("time windows", "window session_window window_time"),
-		refuse("sentence breaking", "sentences"),
+		function.Operator("current_time make_time to_time try_to_time time_diff time_trunc", func(c *function.Call) *plan.Expr {
+			c.Fail(sqlerr.UnsupportedTimeType.Errorf("There is no TIME type, and so no %s. Use TIMESTAMP_NTZ or an interval.", c.Name))
+			return nil
+		}),
 	}
 }
 

@@ -49,12 +49,19 @@ func Kernel(e *plan.Expr) (function.Scalar, error) {
 		out.Reset()
 		for i := range n {
 			if err := convert(out, args[0].Cell(i)); err != nil {
-				return err
+				return inColumn(e, err)
 			}
 		}
 		return nil
 	}
 	return func() function.Kernel { return kernel }, nil
+}
+
+func inColumn(cast *plan.Expr, err error) error {
+	if column, ok := coerce.StoredIn(cast); ok && (sqlerr.CastOverflow.Has(err) || sqlerr.NumericValueOutOfRange.Has(err)) {
+		return sqlerr.CastOverflowInTableInsert.Errorf("The column %s cannot take a value. %w", types.Quote(column), errors.Unwrap(err))
+	}
+	return err
 }
 
 // Values returns what casts single values, NULL included, or nil if there is no such cast.

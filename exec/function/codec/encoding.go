@@ -8,10 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	fn "skep/exec/function"
 	"skep/sql/coerce"
@@ -98,50 +95,10 @@ func withoutFormat(c *fn.Call, format string) *fn.Call {
 	return c
 }
 
-var charsets = map[string]encoding.Encoding{
-	"US-ASCII": charmap.ISO8859_1, "ISO-8859-1": charmap.ISO8859_1, "UTF-8": unicode.UTF8,
-	"UTF-16": unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-	"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "UTF-32": utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
-}
-
-// transcode converts to or from a charset, and refuses what the charset cannot hold.
-func transcode(s, name string, convert func(encoding.Encoding) (string, error)) (string, error) {
-	name = strings.ToUpper(name)
-	charset, ok := charsets[name]
-	if !ok {
-		return "", fn.InvalidParameter("CHARSET", "'%s' is none of US-ASCII, ISO-8859-1, UTF-8, UTF-16BE, UTF-16LE, UTF-16 and UTF-32.", name)
-	}
-	if s == "" {
-		return "", nil
-	}
-	converted, err := convert(charset)
-	if err != nil || name == "US-ASCII" && strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return "", sqlerr.MalformedCharacterCoding.Errorf("A value is not valid in %s.", name)
-	}
-	return converted, nil
-}
-
-func encode(s, charset string) (fn.Binary, error) {
-	data, err := transcode(s, charset, func(e encoding.Encoding) (string, error) { return e.NewEncoder().String(s) })
-	return fn.Binary(data), err
-}
-
-func decodeBytes(data fn.Binary, charset string) (string, error) {
-	return transcode(string(data), charset, func(e encoding.Encoding) (string, error) {
-		s, err := e.NewDecoder().String(string(data))
-		if err == nil && strings.ContainsRune(s, utf8.RuneError) { // it stands for bad input, unless it was there already
-			if back, _ := e.NewEncoder().String(s); back != string(data) {
-				err = encoding.ErrInvalidUTF8
-			}
-		}
-		return s, err
-	})
-}
-
 // decode with more than two arguments is Oracle's CASE.
 func decode(c *fn.Call) *plan.Expr {
 	if c.Arity(2, fn.Many); len(c.Args) == 2 {
-		return fn.Try2(decodeBytes)(c)
+		return fn.Try2(coderOf(c).decode)(c)
 	}
 	branches := append([]*plan.Expr{}, c.Args[1:]...)
 	for i := 0; i+1 < len(branches); i += 2 {

@@ -13,6 +13,7 @@ import (
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
+	"skep/sql/plan"
 	"skep/sql/types"
 )
 
@@ -31,7 +32,7 @@ func Functions() []fn.Def {
 		fn.Func("unbase64", fn.Try1(fromBase64)),
 		fn.Func("to_binary", toBinary),
 		fn.Func("try_to_binary", fn.OrNull(toBinary)),
-		fn.Func("encode", fn.Try2(encode)),
+		fn.Func("encode", func(c *fn.Call) *plan.Expr { return fn.Try2(coderOf(c).encode)(c) }),
 		fn.Func("decode", decode),
 		fn.Func("is_valid_utf8", fn.Map1(utf8.ValidString)),
 		fn.Func("make_valid_utf8", fn.Try1(makeValid)),

@@ -38,6 +38,10 @@ func extend(front bool) fn.Binder {
 func arrayInsert(c *fn.Call) *plan.Expr {
 	withElement(c, 3, coerce.Tightest)
 	c.Require(1, coerce.Type(types.Int, types.SmallInt, types.TinyInt))
+	places := 1 // that follow the last element, when counted from the end
+	if c.Env.Flag("spark.sql.legacy.negativeIndexInArrayInsert") {
+		places = 0
+	}
 	return c.Rows(c.Type(0), 0, func(out *vector.Vector, args []vector.Cell) error {
 		if args[0].IsNull() || args[1].IsNull() {
 			return fn.ErrNull
@@ -46,7 +50,7 @@ func arrayInsert(c *fn.Call) *plan.Expr {
 		if index == 0 {
 			return indexOfZero()
 		}
-		at := fromEitherEnd(index, elems.Len()+1)
+		at := fromEitherEnd(index, elems.Len()+places)
 		if err := fn.CheckElements(to, uint64(max(index, -index))); err != nil {
 			return err
 		}

@@ -1,8 +1,11 @@
 package document
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	fn "skep/exec/function"
 	"skep/exec/function/cast"
@@ -47,7 +50,7 @@ func fromCSV(c *fn.Call) *plan.Expr {
 
 func toCSV(c *fn.Call) *plan.Expr {
 	o := options(c, 1)
-	dialect, printer := csv.NewDialect(o), cast.Printer{Zone: o.Zone}
+	dialect, printer := csv.NewDialect(o), cast.Printer{Zone: o.Zone, Binary: binaryStyle(c.Env.Setting("spark.sql.binaryOutputStyle"))}
 	if c.Require(0, coerce.AnyStruct).Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 		c.Mismatch("UNSUPPORTED_INPUT_TYPE", "CSV cannot hold a VARIANT")
 	}
@@ -56,16 +59,34 @@ func toCSV(c *fn.Call) *plan.Expr {
 			switch value := row.Field(i); {
 			case value.IsNull():
 				dst = dialect.AppendCell(dst, i, value)
-			case f.Type.IsNested():
+			case f.Type.IsNested() || f.Type.Kind == types.KindBinary:
 				dst = dialect.AppendField(dst, i, string(printer.Append(nil, value)))
-			case f.Type.Kind == types.KindBinary:
-				dst = dialect.AppendField(dst, i, fmt.Sprintf("[% X]", value.Str()))
 			default:
 				dst = dialect.AppendCell(dst, i, value)
 			}
 		}
 		return dst
 	})
+}
+
+func binaryStyle(style string) func(dst []byte, data string) []byte {
+	return func(dst []byte, data string) []byte {
+		switch style {
+		case "UTF-8":
+			return append(dst, data...)
+		case "BASE64":
+			return base64.RawStdEncoding.AppendEncode(dst, vector.Bytes(data))
+		case "HEX":
+			return fmt.Appendf(dst, "%X", data)
+		case "BASIC":
+			numbers := make([]string, len(data))
+			for i := range numbers {
+				numbers[i] = strconv.Itoa(int(int8(data[i])))
+			}
+			return fmt.Appendf(dst, "[%s]", strings.Join(numbers, ", "))
+		}
+		return fmt.Appendf(dst, "[% X]", data)
+	}
 }
 
 func schemaOfCSV(o *textual.Options, text string) (*types.Type, error) {

@@ -146,7 +146,12 @@ func toChar(c *fn.Call) *plan.Expr {
 	case c.Type(0).IsDatetime():
 		return relabelled(c, c.Call("date_format", c.Args...))
 	case c.Is(0, types.KindBinary):
-		return relabelled(c, binaryToChar(c))
+		e := binaryToChar(c)
+		if c.Name == "to_char" {
+			return relabelled(c, e)
+		}
+		c.Label = func() string { return plan.PrettyCall(c.Name, e.Args...) }
+		return e
 	}
 	c.Coerce(0, coerce.AnyDecimal)
 	p := compilePicture(c)

@@ -6,6 +6,7 @@ import (
 	fn "skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/coerce"
+	"skep/sql/decimal"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -17,6 +18,11 @@ func differentTypes(c *fn.Call) {
 func compare(op plan.Op) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Arity(2, 2)
+		if whole := againstWhole(c, op, c.Args[0], c.Args[1]); whole != nil {
+			return whole
+		} else if whole = againstWhole(c, op.Mirror(), c.Args[1], c.Args[0]); whole != nil {
+			return plan.Predicate(op, whole.Args[1], whole.Args[0])
+		}
 		t := coerce.Comparison(c.Args[0], c.Args[1], op == plan.OpEq || op == plan.OpNe || op == plan.OpSame, c.Env)
 		if t == nil {
 			differentTypes(c)
@@ -24,6 +30,20 @@ func compare(op plan.Op) fn.Binder {
 		c.Ordered(t)
 		return plan.Predicate(op, coerce.All(c.Args, t, c.Env)...)
 	}
+}
+
+// againstWhole orders an integer against a decimal literal by the nearest integer, as Spark does and shows in the
+// column's name. It returns nil for any other comparison.
+func againstWhole(c *fn.Call, op plan.Op, x, limit *plan.Expr) *plan.Expr {
+	rounding, orders := map[plan.Op]decimal.Rounding{plan.OpGt: decimal.Floor, plan.OpLe: decimal.Floor, plan.OpGe: decimal.Ceiling, plan.OpLt: decimal.Ceiling}[op]
+	if !orders || !x.Type.IsIntegral() || limit.Op != plan.OpLiteral || limit.Type.Kind != types.KindDecimal || limit.Value.IsNull() || limit.Label != nil {
+		return nil
+	}
+	whole, ok := decimal.Rescale(limit.Value.Decimal(), limit.Type.Scale, 0, rounding)
+	if !ok || !whole.IsInt64() {
+		return nil
+	}
+	return plan.Predicate(op, c.To(x, types.BigInt), plan.BigInt(int64(whole.Lo)))
 }
 
 func connect(op plan.Op) fn.Binder {

@@ -20,6 +20,7 @@ func Functions() []fn.Def {
 		fn.Func("current_database current_schema", fact(func(env *plan.Env) string { return env.Database })).Shown("current_schema"),
 		fn.Func("version", fact(func(*plan.Env) string { return "4.1.2 skep" })),
 		fn.Func("typeof", fn.Rewrite(1, func(c *fn.Call) *plan.Expr { return plan.String(c.Type(0).CatalogString()) })),
+		fn.Contextual("input_file_name input_file_block_start input_file_block_length"),
 		fn.Func("raise_error", raiseError),
 		fn.Func("assert_true", assertTrue),
 		fn.Func("spark_partition_id", fn.Rewrite(0, func(*fn.Call) *plan.Expr { return plan.Int(0) })).Upper(),
@@ -38,12 +39,13 @@ func fact(get func(*plan.Env) string) fn.Binder {
 }
 
 func raiseError(c *fn.Call) *plan.Expr {
-	if len(c.Args) == 2 {
-		c.Fail(sqlerr.Unsupported("raise_error with an error class"))
-	}
 	c.Takes(types.String)
+	class := sqlerr.UserRaisedException
+	if c.Env.Flag("spark.sql.legacy.raiseErrorWithoutErrorClass") {
+		class = sqlerr.Unclassified
+	}
 	return c.Rows(types.Void, 0, func(_ *vector.Vector, args []vector.Cell) error {
-		return sqlerr.UserRaisedException.Errorf("%s", args[0].Value().Str())
+		return class.Errorf("%s", args[0].Value().Str())
 	})
 }
 

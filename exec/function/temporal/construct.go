@@ -45,11 +45,10 @@ func makeTimestamp(fixed *types.Type) fn.Binder {
 			return c.To(c.Args[0], t)
 		}
 		if len(c.Args) == 2 || len(c.Args) == 3 {
-			c.Require(0, coerce.Type(types.Date))
-			if !c.Is(1, types.KindVoid) {
-				c.WrongType(1, "a TIME")
-			}
-			return plan.Null(t)
+			return atTime(c, t, fixed)
+		}
+		if len(c.Args) == 7 && c.Name == "try_make_timestamp" {
+			c.Labelf(c.Name+"(%s, %s, %s, %s, %s, %s)", c.Args[:6]...)
 		}
 		if c.Arity(6, 7); fixed == types.TimestampNTZ {
 			c.Arity(6, 6)
@@ -74,6 +73,34 @@ func makeTimestamp(fixed *types.Type) fn.Binder {
 			return inRange(ok)
 		})
 	}
+}
+
+// atTime makes a timestamp of a date, a TIME literal (which comes as an interval of that name) and perhaps a zone.
+func atTime(c *fn.Call, t, fixed *types.Type) *plan.Expr {
+	if fixed == types.TimestampNTZ {
+		c.Arity(2, 2)
+	} else if fixed != nil {
+		c.Shown = "make_timestamp"
+	}
+	if c.Require(0, coerce.Type(types.Date)); !c.Is(1, types.KindVoid) && (c.Args[1].Op != plan.OpLiteral || c.Args[1].Name != "TIME") {
+		c.WrongType(1, "a TIME")
+	}
+	c.Takes([]*types.Type{types.Date, types.DayTime, types.String}[:len(c.Args)]...)
+	if fixed == nil {
+		t = types.Timestamp
+	}
+	session := c.ZoneFor(t)
+	return c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) (err error) {
+		z := session
+		if len(args) == 3 {
+			if z, err = loadZone(args[2].Str()); err != nil {
+				return err
+			}
+		}
+		x, ok := z.At(int32(args[0].Int()), args[1].Int())
+		out.AppendInt(x)
+		return inRange(ok)
+	})
 }
 
 // intervalParts makes n integers and the seconds all optional.

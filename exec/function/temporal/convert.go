@@ -1,6 +1,8 @@
 package temporal
 
 import (
+	"errors"
+
 	fn "skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/coerce"
@@ -55,7 +57,14 @@ func patterned(c *fn.Call, t *types.Type, parsing bool, f func(*vector.Vector, *
 	if c.Env.Setting("spark.sql.legacy.timeParserPolicy") == "LEGACY" {
 		c.Fail(sqlerr.Unsupported("datetime patterns under spark.sql.legacy.timeParserPolicy=LEGACY"))
 	}
-	return fn.Compiled(c, t, 1, func(s string) (*datetime.Pattern, error) { return datetime.CompilePattern(s, parsing) }, f)
+	return fn.Compiled(c, t, 1, func(s string) (*datetime.Pattern, error) {
+		p, err := datetime.CompilePattern(s, parsing)
+		// No older Spark had this type, so there is no older reading of the pattern to point to.
+		if t.Kind == types.KindTimestampNTZ && sqlerr.InconsistentBehaviorCrossVersion.Sub("DATETIME_PATTERN_RECOGNITION").Has(err) {
+			err = sqlerr.InvalidDatetimePattern.Sub("WITH_SUGGESTION").Errorf("%w", errors.Unwrap(err))
+		}
+		return p, err
+	}, f)
 }
 
 func dateFormat(c *fn.Call) *plan.Expr {

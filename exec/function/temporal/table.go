@@ -13,6 +13,9 @@ import (
 func Functions() []fn.Def {
 	usual, zero := plan.String("yyyy-MM-dd HH:mm:ss"), plan.Int(0)
 	return []fn.Def{
+		fn.Operator("#windows", windowsOf),
+		fn.Contextual("window session_window"),
+		fn.Func("window_time", windowTime),
 		fn.Func("current_date curdate", now(types.Date)).Shown("current_date"),
 		fn.Func("current_timestamp now", now(types.Timestamp)),
 		fn.Func("localtimestamp", now(types.TimestampNTZ)),

@@ -48,6 +48,8 @@ func Functions() []fn.Def {
 		fn.Func("ascii", fn.Map1(firstCodePoint)),
 		fn.Func("chr char", fn.Map1(character)),
 		fn.Func("levenshtein", levenshtein),
+		fn.Func("sentences", sentences),
+		fn.Contextual("collate collation"),
 		fn.Func("soundex", fn.Map1(soundex)),
 		fn.Func("luhn_check", fn.Map1(luhn)),
 		fn.Func("quote", fn.Map1(func(s string) string { return "'" + strings.ReplaceAll(s, "'", `\'`) + "'" })),
