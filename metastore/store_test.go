@@ -65,7 +65,7 @@ func sampleTable() *Table {
 		types.Field{Name: "m", Type: types.MapOf(&types.Type{Kind: types.KindString, Bound: types.Varchar, Length: 3}, types.DayTime)})
 	return &Table{
 		ID: "1", Database: "shop", Name: "orders", Location: "file:/lake/orders", Kind: External, Provider: "parquet", Partitions: 1,
-		Columns: []Column{{Field: types.Field{Name: "s", Type: nested, Comment: "it's"}, Default: "NULL", Backfill: "1"}, {Field: types.Field{Name: "day", Type: types.Date}}},
+		Columns: []Column{{Field: types.Field{Name: "s", Type: nested, Comment: "it's"}, Default: "NULL"}, {Field: types.Field{Name: "day", Type: types.Date}}},
 		Buckets: &Buckets{Count: 4, Columns: []string{"s"}}, Options: map[string]string{"k": "\x00é"}, Owner: "ana", CreatedMs: 7,
 	}
 }
@@ -74,7 +74,7 @@ func testTables(t *testing.T, writer, reader *Store) {
 	ctx, want := t.Context(), sampleTable()
 	must(t, writer.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, want),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=2"}, nil), tx.AddPartition(ctx, "1", Partition{Name: "day=1"}, nil),
+			tx.AddPartition(ctx, "1", Partition{Name: "day=2"}, []byte{0, 0xff}), tx.AddPartition(ctx, "1", Partition{Name: "day=1"}, []byte("12")),
 			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/ignored"}, nil),
 			tx.PutFunction(ctx, &Function{Database: "shop", Name: "f"}))
 	}))
@@ -87,12 +87,28 @@ func testTables(t *testing.T, writer, reader *Store) {
 	if want := []Partition{{Name: "day=1"}, {Name: "day=2"}}; err != nil || !slices.Equal(partitions, want) {
 		t.Errorf("partitions are %v (%v), want %v", partitions, err, want)
 	}
+	testPartitionQueries(t, reader)
 	must(t, writer.Update(ctx, func(tx *Tx) error { return tx.DeleteDatabase(ctx, "shop") }))
 	got, _ = reader.Table(ctx, "shop", "orders")
 	partitions, _ = reader.Partitions(ctx, "1")
 	functions, _ := reader.Functions(ctx, "shop")
 	if got != nil || partitions != nil || functions != nil {
 		t.Errorf("a dropped database left %v, %v, %v", got, partitions, functions)
+	}
+}
+
+func testPartitionQueries(t *testing.T, s *Store) {
+	ctx := t.Context()
+	if got, err := s.PartitionsBetween(ctx, "1", nil, []byte("12")); err != nil || !slices.Equal(got, []Partition{{Name: "day=2"}}) {
+		t.Errorf("below the key of day=1 are %v (%v)", got, err)
+	}
+	for n, want := range map[int]bool{1: true, 2: false} {
+		if got, err := s.HasMorePartitions(ctx, "1", n); err != nil || got != want {
+			t.Errorf("more than %d partitions: %t (%v)", n, got, err)
+		}
+	}
+	if sample, count, err := s.SamplePartitions(ctx, "1", 2); err != nil || len(sample) != 2 || count != 2 {
+		t.Errorf("the sample is %v of %d (%v)", sample, count, err)
 	}
 }
 

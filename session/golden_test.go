@@ -121,7 +121,7 @@ func isOrdered(sql string) bool {
 }
 
 // output runs a statement and returns what a golden file shows of it.
-func output(t *testing.T, s *session.Session, sql string) (string, error) {
+func output(t testing.TB, s *session.Session, sql string) (string, error) {
 	op, err := s.Execute(session.Request{SQL: sql})
 	if err != nil {
 		t.Fatal(err)
@@ -156,7 +156,7 @@ func output(t *testing.T, s *session.Session, sql string) (string, error) {
 	return emptyLines.ReplaceAllString(clockTime.ReplaceAllString(strings.Join(rows, "\n"), "<time>"), "<empty>"), err
 }
 
-func fetchAll(t *testing.T, op *session.Operation) (rows []string, err error) {
+func fetchAll(t testing.TB, op *session.Operation) (rows []string, err error) {
 	op.Wait(t.Context())
 	for more := true; more && err == nil; {
 		var some []string
@@ -166,7 +166,7 @@ func fetchAll(t *testing.T, op *session.Operation) (rows []string, err error) {
 	return rows, err
 }
 
-func fetch(t *testing.T, op *session.Operation, from session.Direction, limit int64) (rows []string, err error) {
+func fetch(t testing.TB, op *session.Operation, from session.Direction, limit int64) (rows []string, err error) {
 	err = op.Fetch(t.Context(), from, limit, func(page *session.Page, _ func() error) error {
 		printer := display.New(page.Zone)
 		for _, part := range page.Parts {

@@ -71,7 +71,9 @@ func (r *run) createViewUsing(s *ast.CreateViewUsing) error {
 	return putTemporaryView(views, t, s.OrReplace)
 }
 
-func (r *run) bindsSchemas() bool { return r.settings.Get("spark.sql.legacy.viewSchemaBindingMode") != "false" }
+func (r *run) bindsSchemas() bool {
+	return r.settings.Get("spark.sql.legacy.viewSchemaBindingMode") != "false"
+}
 
 func (r *run) checkSchemaMode(mode ast.SchemaMode) error {
 	if mode != "" && !r.bindsSchemas() {

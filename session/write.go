@@ -173,6 +173,13 @@ func (r *run) route(t *metastore.Table, source plan.Node) (plan.Node, error) {
 			return nil, err
 		}
 		items = append(items, r.env.IDs.Item("bucket", bucket))
+		var order []plan.SortKey
+		for _, name := range t.Buckets.SortedBy {
+			order = append(order, plan.SortKey{Expr: columns[bucketColumn(t, name)], NullsFirst: true})
+		}
+		if order != nil {
+			source = &plan.Sort{Input: source, Keys: order}
+		}
 	}
 	return r.optimize(&plan.Project{Input: source, Items: items})
 }
@@ -206,21 +213,33 @@ func ordered(n plan.Node) bool {
 // sinkMemory is how much one worker's open files may hold before the largest is ended.
 const sinkMemory = 256 << 20
 
+// workerSink is a sink with the task that uses it now. Its files outlast any one task.
+type workerSink struct {
+	*storage.Sink
+	task *pool.Task
+}
+
 // stageRows writes source's rows to hidden files. With keepSchema, no rows still make one file.
 func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool) error {
-	var sinks []*storage.Sink
+	var sinks []*workerSink
 	defer func() {
 		for _, sink := range sinks {
 			sink.Abandon()
 		}
 	}()
-	newConsumer := func() exec.Consumer {
-		sink, memory := files.NewSink(), r.task.Memory().Account("file writer")
+	newSink := func() *workerSink {
+		sink := &workerSink{task: r.task}
+		sink.Sink = files.NewSink(storage.WithWaiter(r.ctx, func(wait func()) error { return sink.task.Block(wait) }))
 		sinks = append(sinks, sink)
+		return sink
+	}
+	newConsumer := func() exec.Consumer {
+		sink, memory := newSink(), r.task.Memory().Account("file writer")
 		return func(t *pool.Task, b *vector.Batch) error {
-			err := sink.Add(t.Context(), b)
+			sink.task = t
+			err := sink.Add(b)
 			// Ending a file early costs only a smaller file, so that comes before failing.
-			for err == nil && (sink.Bytes() > sinkMemory || memory.Set(sink.Bytes()) != nil) {
+			for held := sink.Bytes(); err == nil && (held > sinkMemory || memory.Set(held) != nil); held = sink.Bytes() {
 				err = sink.EndLargest()
 			}
 			return err
@@ -236,11 +255,13 @@ func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool)
 		err = exec.RunParallel(r.task, source, options, newConsumer)
 	}
 	if err == nil && keepSchema && len(files.Files()) == 0 && len(files.Layout.Partitions) == 0 {
-		sinks = append(sinks, files.NewSink())
-		err = sinks[len(sinks)-1].AddEmpty(r.ctx)
+		err = newSink().AddEmpty()
 	}
 	if err != nil || len(sinks) == 0 {
 		return err
 	}
-	return r.task.Parallel(len(sinks), func(_ *pool.Task, i int) error { return sinks[i].Close() })
+	return r.task.Parallel(len(sinks), func(t *pool.Task, i int) error {
+		sinks[i].task = t
+		return sinks[i].Close()
+	})
 }

@@ -1,13 +1,19 @@
 package storage
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // footerCacheBytes bounds one format's cached footers by their size on disk; decoded, they are several times that.
 const footerCacheBytes = 8 << 20
+
+const concurrentFooters = 16
 
 // footerKey changes when a file is replaced.
 type footerKey struct {
@@ -51,6 +57,29 @@ func (c *FooterCache[T]) Load(ctx context.Context, file File, read func(RangeRea
 	}
 	c.add(key, entry)
 	return entry.footer, nil
+}
+
+// LoadAll is Load for many files. Those of an object store are fetched side by side.
+func (c *FooterCache[T]) LoadAll(ctx context.Context, files []File, read func(RangeReader, File) (*T, int, error)) (footers []*T, err error) {
+	footers = make([]*T, len(files))
+	if len(files) < 2 || strings.HasPrefix(files[0].FS.URI("/"), "file:") {
+		for i := 0; i < len(files) && err == nil; i++ {
+			footers[i], err = c.Load(ctx, files[i], read)
+		}
+		return footers, err
+	}
+	stopped := Wait(ctx, func() {
+		group, ctx := errgroup.WithContext(context.WithValue(ctx, waiterKey{}, nil))
+		group.SetLimit(concurrentFooters)
+		for i, file := range files {
+			group.Go(func() (err error) {
+				footers[i], err = c.Load(ctx, file, read)
+				return err
+			})
+		}
+		err = group.Wait()
+	})
+	return footers, cmp.Or(err, stopped)
 }
 
 func (c *FooterCache[T]) add(key footerKey, entry cachedFooter[T]) {

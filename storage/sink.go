@@ -1,9 +1,7 @@
 package storage
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -16,6 +14,8 @@ import (
 const (
 	maxFileBytes = 512 << 20
 	maxOpenFiles = 200
+	// heldBytes is what a file gathers in memory between writes, and before it is created at all.
+	heldBytes = 256 << 10
 )
 
 // UploadMemory is the most that a file on its way to an ObjectStore holds.
@@ -76,27 +76,57 @@ func (w *Write) Adopt(partition, name string) *Written {
 	return w.files[n]
 }
 
-// openFile counts the bytes on their way to a staged file.
-type openFile struct {
+// pendingFile is a staged file that has not ended. It is created late, so that a write to
+// thousands of partitions can keep a file for each without as many descriptors.
+type pendingFile struct {
 	*Written
-	file   io.WriteCloser
-	buffer *bufio.Writer
+	sink   *Sink
+	file   io.WriteCloser // nil until it is created
+	held   []byte
 	writer Writer
 	size   int64
 }
 
-func (f *openFile) Write(p []byte) (int, error) {
-	f.size += int64(len(p))
-	return f.buffer.Write(p)
+func (f *pendingFile) Write(p []byte) (int, error) {
+	if f.size += int64(len(p)); len(f.held)+len(p) <= heldBytes {
+		f.held = append(f.held, p...)
+		return len(p), nil
+	}
+	if err := f.flush(); err != nil {
+		return 0, err
+	}
+	return f.file.Write(p)
+}
+
+func (f *pendingFile) flush() (err error) {
+	if f.file == nil {
+		if f.file, err = f.sink.write.Stage.Root.FS.Create(f.sink.ctx, f.Staged); err != nil {
+			return err
+		}
+		f.sink.created++
+	}
+	_, err = f.file.Write(f.held)
+	f.held = f.held[:0]
+	return err
+}
+
+func (f *pendingFile) bytes() int64 {
+	size := f.writer.Bytes() + int64(cap(f.held))
+	if _, upload := f.file.(Aborter); upload {
+		size += min(f.size, UploadMemory)
+	}
+	return size
 }
 
 // Sink takes one worker's rows.
 type Sink struct {
-	write *Write
-	open  map[target]*openFile
-	rows  map[string]*rowGroup // of the batch in hand, by partition name and bucket
-	key   []byte
-	taken *vector.Batch
+	ctx     context.Context
+	write   *Write
+	created int // of the open files
+	open    map[target]*pendingFile
+	rows    map[string]*rowGroup // of the batch in hand, by partition name and bucket
+	key     []byte
+	taken   *vector.Batch
 }
 
 type rowGroup struct {
@@ -105,18 +135,18 @@ type rowGroup struct {
 }
 
 // NewSink returns a sink for one worker.
-func (w *Write) NewSink() *Sink {
-	return &Sink{write: w, open: map[target]*openFile{}, rows: map[string]*rowGroup{}}
+func (w *Write) NewSink(ctx context.Context) *Sink {
+	return &Sink{ctx: ctx, write: w, open: map[target]*pendingFile{}, rows: map[string]*rowGroup{}}
 }
 
 // Add writes a batch, which is lent for the call.
-func (s *Sink) Add(ctx context.Context, b *vector.Batch) error {
+func (s *Sink) Add(b *vector.Batch) error {
 	data := &vector.Batch{Cols: b.Cols[:len(s.write.Layout.Data)], N: b.N}
 	if len(data.Cols) == len(b.Cols) {
-		return s.addRows(ctx, target{}, data, vector.Identity(b.N))
+		return s.addRows(target{}, data, vector.Identity(b.N))
 	}
 	for _, g := range s.group(b) {
-		if err := s.addRows(ctx, g.target, data, g.rows); err != nil {
+		if err := s.addRows(g.target, data, g.rows); err != nil {
 			return err
 		}
 	}
@@ -150,10 +180,10 @@ func (s *Sink) group(b *vector.Batch) (groups []*rowGroup) {
 	return groups
 }
 
-func (s *Sink) addRows(ctx context.Context, at target, data *vector.Batch, rows []int32) error {
+func (s *Sink) addRows(at target, data *vector.Batch, rows []int32) error {
 	limit := s.write.Layout.MaxFileRows
 	for len(rows) > 0 {
-		f, err := s.file(ctx, at)
+		f, err := s.file(at)
 		if err != nil {
 			return err
 		}
@@ -165,7 +195,7 @@ func (s *Sink) addRows(ctx context.Context, at target, data *vector.Batch, rows 
 			return err
 		}
 		f.Rows, rows = f.Rows+int64(n), rows[n:]
-		if f.Rows == limit || f.size >= maxFileBytes {
+		if f.Rows == limit || f.size >= maxFileBytes || s.created > maxOpenFiles {
 			if err := s.end(at); err != nil {
 				return err
 			}
@@ -185,38 +215,36 @@ func (s *Sink) take(data *vector.Batch, rows []int32) *vector.Batch {
 	return s.taken
 }
 
-func (s *Sink) file(ctx context.Context, at target) (*openFile, error) {
+func (s *Sink) file(at target) (*pendingFile, error) {
 	if f := s.open[at]; f != nil {
 		return f, nil
 	}
-	if len(s.open) >= maxOpenFiles {
-		if err := s.EndLargest(); err != nil {
-			return nil, err
-		}
-	}
-	f := &openFile{Written: s.write.newFile(at)}
+	f := &pendingFile{Written: s.write.newFile(at), sink: s}
 	var err error
-	if f.file, err = s.write.Stage.Root.FS.Create(ctx, f.Staged); err != nil {
-		return nil, err
-	}
-	f.buffer = bufio.NewWriterSize(f.file, 32<<10)
 	if f.writer, err = s.write.Layout.Format.NewWriter(f, s.write.Layout.Data); err != nil {
-		return nil, errors.Join(err, f.file.Close())
+		return nil, err
 	}
 	s.open[at] = f
 	return f, nil
 }
 
 // AddEmpty starts a file without rows, which keeps the schema of an empty result.
-func (s *Sink) AddEmpty(ctx context.Context) error {
-	_, err := s.file(ctx, target{})
+func (s *Sink) AddEmpty() error {
+	_, err := s.file(target{})
 	return err
 }
 
 func (s *Sink) end(at target) error {
 	f := s.open[at]
+	if err := f.writer.Close(); err != nil {
+		return err
+	}
+	if err := f.flush(); err != nil {
+		return err
+	}
 	delete(s.open, at)
-	return errors.Join(f.writer.Close(), f.buffer.Flush(), f.file.Close())
+	s.created--
+	return f.file.Close()
 }
 
 // EndLargest closes the open file that holds the most memory, if there is one.
@@ -224,7 +252,7 @@ func (s *Sink) EndLargest() error {
 	var largest target
 	size := int64(-1)
 	for at, f := range s.open {
-		if held := f.writer.Bytes(); held > size {
+		if held := f.bytes(); held > size {
 			largest, size = at, held
 		}
 	}
@@ -237,10 +265,7 @@ func (s *Sink) EndLargest() error {
 // Bytes estimates the memory that the open files hold.
 func (s *Sink) Bytes() (size int64) {
 	for _, f := range s.open {
-		size += f.writer.Bytes() + int64(f.buffer.Size())
-		if _, upload := f.file.(Aborter); upload {
-			size += min(f.size, UploadMemory)
-		}
+		size += f.bytes()
 	}
 	return size
 }
@@ -260,7 +285,7 @@ func (s *Sink) Abandon() {
 	for _, f := range s.open {
 		if upload, ok := f.file.(Aborter); ok {
 			upload.Abort()
-		} else {
+		} else if f.file != nil {
 			_ = f.file.Close() // the stage is about to be deleted
 		}
 	}

@@ -52,7 +52,7 @@ func (f *orcFormat) Extension() string {
 func (f *orcFormat) InferSchema(ctx context.Context, files []storage.File) ([]types.Field, error) {
 	found := false
 	return storage.MergeSchemas(files, f.CaseSensitive, func(file storage.File) (*types.Type, error) {
-		if found && !f.MergeSchema || file.Size == 0 {
+		if found && !f.MergeSchema {
 			return types.StructOf(), nil
 		}
 		tail, err := tails.Load(ctx, file, readTail)
@@ -77,9 +77,6 @@ func (f *orcFormat) Stats(ctx context.Context, files []storage.File, schema []ty
 	stats := &types.Stats{Columns: make([]types.ColumnStats, len(schema))}
 	sample := storage.Sample(files, maxSampledFiles)
 	for _, file := range sample {
-		if file.Size == 0 {
-			continue
-		}
 		tail, err := tails.Load(ctx, file, readTail)
 		if err != nil {
 			return nil, err

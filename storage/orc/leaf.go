@@ -157,7 +157,7 @@ func (s *stripeStreamSet) timestamps(n *node) func(*vector.Vector, int) {
 	} else if s.writerZone != "" {
 		var err error
 		if writer, err = datetime.LoadZone(s.writerZone); err != nil {
-			panic(err)
+			panic(errors.New("its time zone " + s.writerZone + " is unknown"))
 		}
 	}
 	seconds, fractions := s.integers(n, dataStream, true), s.integers(n, secondaryStream, false)

@@ -24,16 +24,12 @@ type scan struct {
 
 // Scan has a split for each stripe whose statistics allow a row within the request's bounds.
 func (f *orcFormat) Scan(ctx context.Context, files []storage.File, schema []types.Field, req *storage.Request) (storage.FileScan, error) {
-	s := &scan{Options: f.Options, files: files, tails: make([]*tail, len(files)), schema: schema, req: req}
-	for i, file := range files {
-		if file.Size == 0 { // Hive leaves these for empty buckets
-			continue
-		}
-		tail, err := tails.Load(ctx, file, readTail)
-		if err != nil {
-			return nil, err
-		}
-		s.tails[i] = tail
+	all, err := tails.LoadAll(ctx, files, readTail)
+	if err != nil {
+		return nil, err
+	}
+	s := &scan{Options: f.Options, files: files, tails: all, schema: schema, req: req}
+	for i, tail := range all {
 		for k, stripe := range tail.stripes {
 			if stripe.rows > 0 && !slices.ContainsFunc(req.Bounds, func(b storage.Bound) bool { return s.excludes(b, tail, stripe) }) {
 				s.splits, s.rows = append(s.splits, split{i, k}), s.rows+stripe.rows

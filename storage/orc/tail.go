@@ -38,6 +38,9 @@ var tails storage.FooterCache[tail]
 
 func readTail(r storage.RangeReader, file storage.File) (_ *tail, size int, err error) {
 	defer storage.BlameFile(&err)
+	if file.Size == 0 { // Hive leaves these for empty buckets
+		return &tail{root: &node{kind: kindStruct}}, 1, nil
+	}
 	script, end, err := readPostscript(r, file.Size)
 	if err != nil {
 		return nil, 0, err

@@ -60,15 +60,17 @@ type chunkMetaData struct {
 var footers storage.FooterCache[footer]
 
 func loadFooter(ctx context.Context, file storage.File) (*footer, error) {
-	return footers.Load(ctx, file, func(r storage.RangeReader, file storage.File) (_ *footer, _ int, err error) {
-		defer storage.BlameFile(&err)
-		data, err := readFooter(r, file)
-		if err != nil {
-			return nil, 0, err
-		}
-		f := &footer{}
-		return f, len(data), f.parse(data)
-	})
+	return footers.Load(ctx, file, decodeFooter)
+}
+
+func decodeFooter(r storage.RangeReader, file storage.File) (_ *footer, size int, err error) {
+	defer storage.BlameFile(&err)
+	data, err := readFooter(r, file)
+	if err != nil {
+		return nil, 0, err
+	}
+	f := &footer{}
+	return f, len(data), f.parse(data)
 }
 
 func readFooter(r storage.RangeReader, file storage.File) ([]byte, error) {

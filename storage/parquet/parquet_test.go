@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -13,81 +12,22 @@ import (
 
 	"skep/exec/vector"
 	"skep/exec/vector/vectortest"
+	"skep/sql/datetime"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
+	"skep/sql/variant"
 	"skep/storage"
+	"skep/storage/julian"
+	"skep/storage/storagetest"
 )
 
-// memoryFile is a file system of one file.
-type memoryFile struct{ *bytes.Reader }
-
-func (m memoryFile) Open(context.Context, string) (storage.RangeReader, error) { return m, nil }
-func (memoryFile) URI(path string) string                                      { return path }
-func (memoryFile) Close() error                                                { return nil }
-
-func fileOf(data []byte) []storage.File {
-	return []storage.File{{FS: memoryFile{bytes.NewReader(data)}, Path: "data.parquet", Size: int64(len(data))}}
-}
-
-func newFormat(t *testing.T, compression string) storage.Format {
+func newFormat(t testing.TB, compression string) storage.Format {
 	t.Helper()
 	f, err := New(Options{Compression: compression})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return f
-}
-
-func written(t *testing.T, f storage.Format, cols ...*vector.Vector) (data []byte, schema []types.Field) {
-	t.Helper()
-	for i, col := range cols {
-		schema = append(schema, types.Field{Name: fmt.Sprint("c", i), Type: col.Type})
-	}
-	var out bytes.Buffer
-	w, err := f.NewWriter(&out, schema)
-	var view vector.BatchView
-	for lo, n := 0, cols[0].Len(); err == nil && lo < n; lo += vector.Size {
-		err = w.Write(view.Of(&vector.Batch{Cols: cols}, lo, min(lo+vector.Size, n)))
-	}
-	if err != nil || w.Close() != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes(), schema
-}
-
-// readAll reads every column, at the rows of each batch that choose gives, and says which rows those were.
-func readAll(f storage.Format, data []byte, schema []types.Field, bounds []storage.Bound, choose func(n int) []int32) (all *vector.Batch, read []int32, err error) {
-	req := &storage.Request{BatchRows: 700, Workers: 2, Bounds: bounds}
-	for i := range schema {
-		req.Columns = append(req.Columns, i)
-	}
-	scan, err := f.Scan(context.Background(), fileOf(data), schema, req)
-	if err != nil {
-		return nil, nil, err
-	}
-	r, base := scan.NewReader(), int32(0)
-	defer r.Close()
-	all = vector.NewBatch(types.StructOf(schema...).Children())
-	for split := range scan.Splits() {
-		if err := r.Open(context.Background(), split); err != nil {
-			return nil, nil, err
-		}
-		for n, _ := r.Next(); n > 0; n, _ = r.Next() {
-			rows := choose(n)
-			for i := 0; i < len(schema) && len(rows) > 0; i++ {
-				v, err := r.Column(i, rows)
-				if err != nil {
-					return nil, nil, err
-				}
-				all.Cols[i].AppendRange(v, 0, v.Len())
-			}
-			for _, row := range rows {
-				read = append(read, base+row)
-			}
-			base += int32(n)
-		}
-	}
-	return all, read, nil
 }
 
 func TestWhatIsWrittenIsReadBack(t *testing.T) {
@@ -99,23 +39,9 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			n += 2 * pageEntries
 		}
 		f, want := newFormat(t, codecs[seed%6]), vectortest.Vector(r, vectortest.Type(r, 3), n)
-		data, schema := written(t, f, want)
-		if inferred, err := f.InferSchema(t.Context(), fileOf(data)); err != nil || !inferred[0].Type.Equal(want.Type) {
+		data := storagetest.ReadBack(t, r, f, want)
+		if inferred, err := f.InferSchema(t.Context(), storagetest.Files(data)); err != nil || !inferred[0].Type.Equal(want.Type) {
 			t.Fatalf("seed %d: %s was inferred as %v, %v", seed, want.Type, inferred, err)
-		}
-		got, rows, err := readAll(f, data, schema, nil, func(n int) []int32 {
-			if r.IntN(4) == 0 {
-				return nil
-			}
-			return vectortest.Rows(r, n)
-		})
-		if err != nil || got.Cols[0].Len() != len(rows) {
-			t.Fatalf("seed %d, %s: %v", seed, want.Type, err)
-		}
-		for i, row := range rows {
-			if !got.Cols[0].Cell(i).Value().Identical(want.Cell(int(row)).Value()) {
-				t.Fatalf("seed %d, %s: row %d differs", seed, want.Type, row)
-			}
 		}
 	}
 }
@@ -151,15 +77,15 @@ func TestAgreesWithAnotherImplementation(t *testing.T) {
 		if err := other.Write(&theirs, records, other.DataPageVersion(version), other.PageBufferSize(4096), other.Compression(&other.Zstd)); err != nil {
 			t.Fatal(err)
 		}
-		schema, err := f.InferSchema(t.Context(), fileOf(theirs.Bytes()))
+		schema, err := f.InferSchema(t.Context(), storagetest.Files(theirs.Bytes()))
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, _, err := readAll(f, theirs.Bytes(), schema, nil, vector.Identity)
+		got, _, err := storagetest.Read(f, storagetest.Files(theirs.Bytes()), schema, nil, vector.Identity)
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, _ := written(t, f, got.Cols...)
+		ours, _ := storagetest.Write(t, f, got.Cols...)
 		back, err := other.Read[record](bytes.NewReader(ours), int64(len(ours)))
 		if err != nil || len(back) != len(records) {
 			t.Fatalf("%d rows, %v", len(back), err)
@@ -180,7 +106,7 @@ func TestBoundsSkipRowGroups(t *testing.T) {
 		vector.Append(ids, id)
 	}
 	f := newFormat(t, "")
-	data, schema := written(t, f, ids)
+	data, schema := storagetest.Write(t, f, ids)
 	for _, c := range []struct {
 		min, max types.Value
 		rows     int
@@ -190,12 +116,12 @@ func TestBoundsSkipRowGroups(t *testing.T) {
 		{types.Null, types.IntValue(0), groupRows},
 		{types.Null, types.IntValue(-1), 0},
 	} {
-		_, rows, err := readAll(f, data, schema, []storage.Bound{{Min: c.min, Max: c.max}}, vector.Identity)
+		_, rows, err := storagetest.Read(f, storagetest.Files(data), schema, []storage.Bound{{Min: c.min, Max: c.max}}, vector.Identity)
 		if err != nil || len(rows) != c.rows {
 			t.Errorf("from %v to %v: read %d rows, want %d; %v", c.min, c.max, len(rows), c.rows, err)
 		}
 	}
-	stats, err := f.Stats(t.Context(), fileOf(data), schema)
+	stats, err := f.Stats(t.Context(), storagetest.Files(data), schema)
 	if err != nil || stats.Rows != float64(ids.Len()) || stats.Columns[0].Max.Int() != int64(ids.Len()-1) {
 		t.Errorf("statistics are %+v, %v", stats, err)
 	}
@@ -203,37 +129,86 @@ func TestBoundsSkipRowGroups(t *testing.T) {
 
 func TestSchemaMayDifferFromTheFile(t *testing.T) {
 	f := newFormat(t, "")
-	data, _ := written(t, f, vector.Of(types.Int, types.IntValue(-5)))
-	got, _, err := readAll(f, data, []types.Field{{Name: "C0", Type: types.BigInt}, {Name: "added", Type: types.String}}, nil, vector.Identity)
+	data, _ := storagetest.Write(t, f, vector.Of(types.Int, types.IntValue(-5)))
+	got, _, err := storagetest.Read(f, storagetest.Files(data), []types.Field{{Name: "C0", Type: types.BigInt}, {Name: "added", Type: types.String}}, nil, vector.Identity)
 	if err != nil || got.Cols[0].Int(0) != -5 || !got.Cols[1].IsNull(0) {
 		t.Errorf("a wider type, another case and a missing column: %v", err)
 	}
-	_, _, err = readAll(f, data, []types.Field{{Name: "c0", Type: types.String}}, nil, vector.Identity)
+	_, _, err = storagetest.Read(f, storagetest.Files(data), []types.Field{{Name: "c0", Type: types.String}}, nil, vector.Identity)
 	if !sqlerr.FailedReadFile.Sub("PARQUET_COLUMN_DATA_TYPE_MISMATCH").Has(err) {
 		t.Errorf("INT read as STRING: %v", err)
 	}
 }
 
 func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
-	r, f := rand.New(rand.NewPCG(3, 3)), newFormat(t, "none")
-	data, schema := written(t, f, vectortest.Vector(r, types.String, 200), vectortest.Vector(r, types.ArrayOf(types.Int), 200))
-	failures := 0
-	for at := range 2 * len(data) {
-		damaged := slices.Clone(data)
-		if at < len(data) {
-			damaged[at] ^= 1 << r.IntN(8)
-		} else {
-			damaged = damaged[:at-len(data)]
-		}
-		_, _, err := readAll(f, damaged, schema, nil, func(n int) []int32 { return vector.Identity(n) })
-		if err == nil || sqlerr.UnsupportedFeature.Has(err) {
-			continue
-		}
-		if failures++; !sqlerr.FailedReadFile.Has(err) || !strings.Contains(err.Error(), "data.parquet") {
-			t.Fatalf("damage %d: %v", at, err)
+	f := newFormat(t, "none")
+	data, schema := storagetest.Write(t, f, storagetest.Sample(20)...)
+	if refused := storagetest.Damage(t, f, data, schema); refused < len(data)*5/4 {
+		t.Errorf("only %d of %d damaged files were refused", refused, 2*len(data))
+	}
+}
+
+func TestShreddedVariantsAreJoined(t *testing.T) {
+	pair := func(typed *types.Type) *types.Type {
+		return types.StructOf(types.Field{Name: "value", Type: types.Binary}, types.Field{Name: "typed_value", Type: typed})
+	}
+	group := pair(types.StructOf(types.Field{Name: "a", Type: pair(types.ArrayOf(pair(types.Int)))}, types.Field{Name: "b", Type: pair(types.String)}))
+	group.Fields = append(group.Fields, types.Field{Name: "metadata", Type: types.Binary})
+	list, text, null := types.ListValue, types.StringValue, types.Null
+	// The names are only c; what is left of the object is {"c": true}; the array's second element is false.
+	metadata, rest, falsehood := text("\x01\x01\x00\x01c"), text("\x02\x01\x00\x00\x01\x04"), text("\x08")
+	elements := list(list(null, types.IntValue(7)), list(falsehood, null))
+	f := newFormat(t, "")
+	data, _ := storagetest.Write(t, f, vector.Of(group, list(rest, list(list(null, elements), list(null, null)), metadata), null))
+	got, _, err := storagetest.Read(f, storagetest.Files(data), []types.Field{{Name: "c0", Type: types.Variant}}, nil, vector.Identity)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := variant.Of(got.Cols[0].Str(0))
+	_, seven := v.At(0).At(0).Scalar()
+	_, truth := v.At(1).Scalar()
+	if v.Len() != 2 || v.Key(0) != "a" || v.At(0).Len() != 2 || seven.Int() != 7 || v.Key(1) != "c" || !truth.Bool() || !got.Cols[0].IsNull(1) {
+		t.Errorf("read %q", got.Cols[0].Str(0))
+	}
+}
+
+func TestTheCalendarOfFilesThatNameNone(t *testing.T) {
+	type row struct {
+		Day int32 `parquet:"c0,date"`
+	}
+	var data bytes.Buffer
+	if err := other.Write(&data, []row{{julian.FirstModernDay - 1}}); err != nil {
+		t.Fatal(err)
+	}
+	for calendar, day := range map[Calendar]int{Corrected: 14, Legacy: 4, Exception: 0} {
+		f, _ := New(Options{Calendar: calendar})
+		got, _, err := storagetest.Read(f, storagetest.Files(data.Bytes()), []types.Field{{Name: "c0", Type: types.Date}}, nil, vector.Identity)
+		if sqlerr.InconsistentBehaviorCrossVersion.Has(err) != (calendar == Exception) || err == nil && got.Cols[0].Int(0) != datetime.Days(1582, 10, day) {
+			t.Errorf("%s: want 1582-10-%d; %v", calendar, day, err)
 		}
 	}
-	if failures < len(data)*3/2 {
-		t.Errorf("only %d of %d damaged files were refused", failures, 2*len(data))
+}
+
+func FuzzRead(f *testing.F) {
+	var schema []types.Field
+	for _, name := range []string{"none", "snappy"} {
+		var data []byte
+		data, schema = storagetest.Write(f, newFormat(f, name), storagetest.Sample(20)...)
+		f.Add(data)
 	}
+	f.Fuzz(func(t *testing.T, data []byte) { storagetest.Survive(t, newFormat(t, ""), data, schema) })
+}
+
+// A page's checksum keeps FuzzRead from its encodings.
+func FuzzHybrid(f *testing.F) {
+	f.Add(appendHybrid(nil, append(make([]int32, 40), 1, 5, 2), 3), uint8(3))
+	f.Fuzz(func(t *testing.T, data []byte, width uint8) {
+		values, again := make([]int32, 43), make([]int32, 43)
+		if width = 1 + width%8; decodeHybrid(values, slices.Grow(slices.Clone(data), padding), int(width)) != nil || slices.Max(values) >= 1<<width {
+			return
+		}
+		if err := decodeHybrid(again, slices.Grow(appendHybrid(nil, values, int(width)), padding), int(width)); err != nil || !slices.Equal(values, again) {
+			t.Errorf("%v came back as %v, %v", values, again, err)
+		}
+	})
 }

@@ -35,12 +35,11 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 	for _, at := range req.Columns {
 		s.columns = append(s.columns, schema[at])
 	}
-	for i, file := range files {
-		footer, err := loadFooter(ctx, file)
-		if err != nil {
-			return nil, err
-		}
-		s.footers = append(s.footers, footer)
+	var err error
+	if s.footers, err = footers.LoadAll(ctx, files, decodeFooter); err != nil {
+		return nil, err
+	}
+	for i, footer := range s.footers {
 		excluded := footer.excluder(schema, req.Bounds, f.Options)
 		first := int64(0)
 		for g := range footer.RowGroups {

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 
@@ -85,13 +86,24 @@ func (w *writer) Write(p []byte) (n int, err error) {
 
 func (w *writer) settle() {
 	if w.sent != nil {
-		w.err, w.sent = <-w.sent, nil
+		w.wait(func() error { return <-w.sent })
+		w.sent = nil
 	}
+}
+
+// wait keeps the first failure.
+func (w *writer) wait(request func() error) {
+	var err error
+	stopped := storage.Wait(w.ctx, func() { err = request() })
+	w.err = cmp.Or(w.err, err, stopped)
 }
 
 func (w *writer) send() {
 	if w.settle(); w.upload == nil && w.err == nil {
-		w.upload, w.err = w.bucket.startUpload(w.ctx, w.path)
+		w.wait(func() (err error) {
+			w.upload, err = w.bucket.startUpload(w.ctx, w.path)
+			return err
+		})
 	}
 	if w.err != nil {
 		return
@@ -103,11 +115,12 @@ func (w *writer) send() {
 
 func (w *writer) Close() error {
 	if w.upload == nil && w.err == nil {
-		return w.bucket.put(w.ctx, w.path, w.filling, nil)
+		w.wait(func() error { return w.bucket.put(w.ctx, w.path, w.filling, nil) })
+		return w.bucket.failure("write", w.path, w.err)
 	}
 	w.send()
 	if w.settle(); w.err == nil {
-		w.err = w.upload.complete(w.ctx)
+		w.wait(func() error { return w.upload.complete(w.ctx) })
 	} else {
 		w.Abort()
 	}
@@ -115,17 +128,20 @@ func (w *writer) Close() error {
 }
 
 func (w *writer) Abort() {
-	if w.settle(); w.upload != nil {
+	if w.sent != nil {
+		<-w.sent
+	}
+	if w.sent = nil; w.upload != nil {
 		w.upload.abort(w.ctx)
 	}
 }
 
 func (b *Bucket) put(ctx context.Context, path string, data []byte, ifNoneMatch *string) error {
 	_, err := b.client.PutObject(ctx, &sdk.PutObjectInput{Bucket: &b.name, Key: key(path), Body: bytes.NewReader(data), IfNoneMatch: ifNoneMatch})
-	return b.failure("write", path, err)
+	return err
 }
 
 // PutIfAbsent is a conditional write, which the store must honour.
 func (b *Bucket) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	return b.put(ctx, path, data, new("*"))
+	return b.failure("write", path, b.put(ctx, path, data, new("*")))
 }

@@ -34,7 +34,9 @@ func NewOutput(o *Options, l Layout) Output {
 	case "deflate":
 		return Output{l, ".deflate", func(w io.Writer) (io.WriteCloser, error) { return zlib.NewWriter(w), nil }}
 	case "zstd":
-		return Output{l, ".zst", func(w io.Writer) (io.WriteCloser, error) { return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1)) }}
+		return Output{l, ".zst", func(w io.Writer) (io.WriteCloser, error) {
+			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		}}
 	default:
 		return Output{l, "", func(io.Writer) (io.WriteCloser, error) {
 			return nil, sqlerr.CodecNotAvailable.Errorf("Text files cannot be written with the compression %q. Use gzip, zstd, deflate or none.", name)
@@ -88,7 +90,10 @@ func (w *writer) Write(b *vector.Batch) error {
 	return err
 }
 
-func (w *writer) Bytes() int64 { return int64(cap(w.pending)) }
+func (w *writer) Bytes() int64 {
+	const compressorBytes = 2 << 20
+	return int64(cap(w.pending) + compressorBytes*len(w.closers))
+}
 
 func (w *writer) Close() (err error) {
 	for _, c := range slices.Backward(w.closers) {

@@ -1,0 +1,148 @@
+package session_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"skep/conf"
+	"skep/session/sessiontest"
+	"skep/storage"
+	"skep/storage/s3/s3test"
+)
+
+// expect runs pairs of a statement and a part of its output. The empty part expects no output.
+func expect(t testing.TB, sql func(string) string, pairs ...string) {
+	t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		if got, want := sql(pairs[i]), pairs[i+1]; !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s\n---- got\n%s\n---- want within it\n%s", pairs[i], got, want)
+		}
+	}
+}
+
+// spoil makes the files that match unreadable, and leaves their sizes and times, so that only a read finds out.
+func spoil(t *testing.T, pattern string) {
+	t.Helper()
+	paths, _ := filepath.Glob(pattern)
+	if len(paths) == 0 {
+		t.Fatalf("nothing matches %s", pattern)
+	}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil || os.WriteFile(path, make([]byte, info.Size()), 0o600) != nil || os.Chtimes(path, info.ModTime(), info.ModTime()) != nil {
+			t.Fatalf("could not spoil %s", path)
+		}
+	}
+}
+
+func startLake(t testing.TB, settings ...string) (sql func(string) string, warehouse string) {
+	config := sessiontest.Config(t, settings...)
+	return runner(t, sessiontest.Start(t, config)), config.Settings.Get(conf.WarehouseDir)
+}
+
+func TestTablesOnS3(t *testing.T) {
+	sql, _ := startLake(t, conf.S3+"endpoint="+s3test.Start(t), conf.S3+"path.style.access=true", conf.WarehouseDir+"=s3://lake/warehouse",
+		conf.S3+"access.key="+s3test.AccessKey, conf.S3+"secret.key=wrong", conf.S3+"bucket.lake.secret.key="+s3test.SecretKey)
+	expect(t, sql,
+		"CREATE TABLE t PARTITIONED BY (p) AS SELECT id, concat('a/', id % 3) AS p FROM range(300000)", "",
+		"INSERT OVERWRITE t PARTITION (p = 'a/1') VALUES (7)", "",
+		"INSERT INTO t SELECT 1 / (id - 5000), 'x' FROM range(9000)", "DIVIDE_BY_ZERO",
+		"ALTER TABLE t RENAME TO u", "",
+		"SELECT p, count(*), max(id) FROM u GROUP BY p", "a/0 | 100000 | 299997\na/1 | 1 | 7\na/2 | 100000 | 299999",
+		"INSERT OVERWRITE DIRECTORY 's3a://lake/out' USING csv OPTIONS (compression 'gzip') SELECT * FROM u WHERE id = 7", "",
+		"SELECT * FROM csv.`s3://lake/o*/*.gz`", "7 | a/1",
+		"CREATE TABLE e (id BIGINT) PARTITIONED BY (p STRING) LOCATION 's3://lake/warehouse/u'", "",
+		"MSCK REPAIR TABLE e", "",
+		"SELECT count(*) FROM e", "200001",
+		"DROP TABLE e", "",
+		"DROP TABLE u", "",
+		"SELECT * FROM parquet.`s3://lake/nothing`", "PATH_NOT_FOUND",
+		"SELECT * FROM parquet.`s3://key:secret@lake/out`", "PATH_NOT_FOUND")
+	at, _ := storage.Locate("s3://lake/warehouse")
+	if files, err := storage.List(t.Context(), at); len(files) > 0 || err != nil {
+		t.Errorf("dropping left %v, %v", files, err)
+	}
+}
+
+func TestCachedRowsAreNotReadAgain(t *testing.T) {
+	sql, warehouse := startLake(t, conf.CacheLimit+"=1m")
+	for _, name := range []string{"a", "b"} {
+		expect(t, sql, "CREATE TABLE "+name+" USING json AS SELECT id FROM range(60000)", "", "CACHE TABLE "+name, "")
+	}
+	expect(t, sql, "CREATE TABLE large AS SELECT id FROM range(500000)", "", "CACHE TABLE large", "does not fit")
+	expect(t, sql, "SELECT count(id) FROM large", "500000", "SELECT count(id) FROM a", "60000", "SELECT count(id) FROM b", "60000")
+	spoil(t, warehouse+"/b/*")
+	expect(t, sql, "SELECT count(id) FROM b", "60000", "REFRESH TABLE b", "", "SELECT count(id) FROM b", "\n0\nWARNING")
+}
+
+func TestScansReadOnlyTheirBuckets(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql,
+		"CREATE TABLE t USING orc CLUSTERED BY (id) INTO 4 BUCKETS AS SELECT id FROM range(100)", "",
+		"SELECT pmod(hash(42L), 4)", "\n0")
+	spoil(t, warehouse+"/t/*_0000[123].*")
+	expect(t, sql, "SELECT id FROM t WHERE id = 42", "\n42", "SELECT id FROM t WHERE id > 42", "FAILED_READ_FILE")
+}
+
+func TestRowsInAnyOrderGiveFewFilesForEachPartition(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql, "CREATE TABLE t PARTITIONED BY (p) AS SELECT id, id % 300 AS p FROM range(30000)", "")
+	const workers = 2
+	if files, _ := filepath.Glob(warehouse + "/t/p=*/*"); len(files) < 300 || len(files) > 300*workers {
+		t.Errorf("300 partitions have %d files", len(files))
+	}
+}
+
+func TestDamagedFilesAreSkippedOnRequest(t *testing.T) {
+	for _, format := range []string{"parquet", "orc", "json OPTIONS (compression 'gzip')"} {
+		sql, warehouse := startLake(t)
+		expect(t, sql, "CREATE TABLE t USING "+format+" PARTITIONED BY (p) AS SELECT id, id % 2 AS p FROM range(10)", "")
+		spoil(t, warehouse+"/t/p=0/*")
+		expect(t, sql,
+			"SELECT sum(id) FROM t", "FAILED_READ_FILE",
+			"SET spark.sql.files.ignoreCorruptFiles=true", "true",
+			"SELECT sum(id), max(p) FROM t", "25 | 1\nWARNING: The rest of a file was skipped",
+			"SELECT sum(id) FROM "+strings.Fields(format)[0]+".`"+warehouse+"/t`", "25\nWARNING")
+	}
+}
+
+// A table of many partitions is pruned in the metastore, and its folder read as a path is not.
+func TestPruningKeepsTheAnswers(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql, `CREATE TABLE t USING csv PARTITIONED BY (n, s, d) AS SELECT id, nullif(CAST(id % 13 - 6 AS INT), 6) AS n,
+		elt(CAST(id % 4 + 1 AS INT), 'a', 'ab', 'é', NULL) AS s, date_add(DATE'1969-12-31', CAST(id % 3 AS INT)) AS d FROM range(156)`, "",
+		"CREATE TEMP VIEW folder (id BIGINT, n INT, s STRING, d DATE) USING csv OPTIONS (path '"+warehouse+"/t')", "")
+	for _, condition := range []string{
+		"n = -6", "n < 0", "n >= -1 AND n <= 1", "n IN (-2, 5)", "n IS NULL", "n IS NOT NULL", "n = 3 AND s = 'a'", "n = 3 AND s > 'a'", "n = 3 AND s <= 'a'",
+		"n = 0 AND s = 'é' AND d < DATE'1970-01-01'", "s = 'ab'", "d = '1970-01-02' AND n > 4", "n = 1 AND n = 2", "n = 99", "n = 1 OR s = 'a'",
+		"n IN (SELECT CAST(id AS INT) FROM range(2))", "n = (SELECT max(n) FROM t)",
+	} {
+		query := "SELECT count(*), sum(id) FROM %s WHERE " + condition
+		if got, want := sql(fmt.Sprintf(query, "t")), sql(fmt.Sprintf(query, "folder")); got != want || strings.HasPrefix(got, "error") {
+			t.Errorf("%s: got %s, want %s", condition, got, want)
+		}
+	}
+	expect(t, sql, "INSERT OVERWRITE DIRECTORY '"+warehouse+"/t/n=50/s=a/d=2020-01-01' USING csv VALUES (1)", "",
+		"SELECT count(*) FROM t WHERE n = 50", "MSCK REPAIR", "MSCK REPAIR TABLE t", "", "SELECT id FROM t WHERE n = 50", "\n1")
+}
+
+func BenchmarkOnePartition(b *testing.B) {
+	for _, partitions := range []int{500, 50000} {
+		b.Run(fmt.Sprint(partitions), func(b *testing.B) {
+			sql, warehouse := startLake(b)
+			for p := range partitions {
+				dir := fmt.Sprintf("%s/t/p=%d", warehouse, p)
+				if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(dir+"/rows", []byte("7\n"), 0o600) != nil {
+					b.Fatal("could not write", dir)
+				}
+			}
+			expect(b, sql, "CREATE TABLE t (id INT) USING csv PARTITIONED BY (p INT) LOCATION 't'", "", "MSCK REPAIR TABLE t", "")
+			for b.Loop() {
+				expect(b, sql, "SELECT sum(id) FROM t WHERE p = 321", "\n7")
+			}
+		})
+	}
+}
