@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"skep/conf"
 )
 
@@ -27,7 +29,7 @@ func (e *Engine) newSession(client Client) *Session {
 	client.Login = cmp.Or(client.Login, client.User)
 	s := &Session{
 		state: e.single, ID: e.numbers.Add(1), Opened: time.Now(),
-		engine: e, client: client, user: client.User, operations: map[*Operation]bool{},
+		engine: e, client: client, user: client.User, names: semaphore.NewWeighted(allStatements), operations: map[*Operation]bool{},
 	}
 	if s.state == nil {
 		s.state = e.newState()
@@ -39,8 +41,11 @@ func (e *Engine) newSession(client Client) *Session {
 func (e *Engine) Open(user string) *Session { return e.newSession(Client{User: user}) }
 
 // Connect starts a client's session. Close it.
-func (e *Engine) Connect(_ context.Context, client Client) (*Session, error) {
+func (e *Engine) Connect(ctx context.Context, client Client) (*Session, error) {
 	s, limit := e.newSession(client), e.config.Settings.Int(conf.MaxUserSessions)
+	if err := e.noteGroups(ctx, s.client); err != nil {
+		return nil, err
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	others := e.sessions[client.User]

@@ -71,7 +71,10 @@ type Engine struct {
 func NewEngine(ctx context.Context, config Config) (*Engine, error) {
 	e := &Engine{config: config, operations: map[*Operation]bool{}, sessions: map[string]map[*Session]bool{}}
 	e.spooled = pool.NewBudget(conf.SpoolTotal, config.Settings.Size(conf.SpoolTotal))
-	var err error
+	err := e.checkAuthorization()
+	if err != nil {
+		return nil, err
+	}
 	if e.config.Settings, err = withZone(config.Settings); err != nil {
 		return nil, err
 	}

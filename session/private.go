@@ -1,15 +1,12 @@
 package session
 
 import (
-	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"skep/conf"
-	"skep/metastore"
 	"skep/sql/sqlerr"
 	"skep/storage"
 )
@@ -84,37 +81,18 @@ func (r *run) checkWritable(at storage.Location) error {
 	return err
 }
 
-// checkListed fails if one of the files that were found for t must not be read.
-func (r *run) checkListed(t *metastore.Table, files []storage.File) error {
-	folders := map[string]storage.Location{}
-	for _, f := range files {
-		if _, local := f.FS.(storage.Local); !local {
-			continue
-		}
-		if r.ctx.Err() != nil {
-			return context.Cause(r.ctx)
-		}
-		real, err := resolveFile(f.Path, folders)
-		if err != nil {
-			return err
-		}
-		if r.engine().private.covers(real, false) {
-			return sqlerr.InsufficientPermissions.Errorf("%s takes in some of the server's own files, which SQL cannot reach. Use another folder.", t.Location)
-		}
-	}
-	return nil
-}
-
 // resolveFile is resolve with one system call for a file whose folder has been seen.
-func resolveFile(path string, folders map[string]storage.Location) (real storage.Location, err error) {
-	at := storage.Location{FS: storage.Local{}, Path: path}
-	if info, err := os.Lstat(path); err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode()&fs.ModeSymlink != 0 {
+func resolveFile(at storage.Location, folders map[string]storage.Location) (real storage.Location, err error) {
+	if _, local := at.FS.(storage.Local); !local {
+		return at, nil
+	}
+	if info, err := os.Lstat(at.Path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
 		return resolve(at)
 	}
-	dir, name := filepath.Split(path)
+	dir, name := filepath.Split(at.Path)
 	folder, seen := folders[dir]
 	if !seen {
-		folder, err = resolve(at.Join(".."))
+		folder, err = resolve(storage.Location{FS: at.FS, Path: dir})
 		folders[dir] = folder
 	}
 	return folder.Join(name), err

@@ -12,7 +12,6 @@ import (
 	"skep/sql/ast"
 	"skep/sql/plan"
 	"skep/sql/types"
-	"skep/storage"
 )
 
 // run is one statement at work. Its methods are called by the statement's task.
@@ -28,11 +27,9 @@ type run struct {
 
 	reading reading
 
+	access  access
 	kind    string   // of the statement, for the audit log
 	touched []string // the tables and paths that it named
-
-	// opened makes all of a statement's scans of a table see the same files.
-	opened map[string]*storage.FileTable
 }
 
 func (r *run) engine() *Engine { return r.session.engine }
@@ -84,6 +81,11 @@ func (r *run) text(sql string) (err error) {
 // statement runs the client's statement, or one within it.
 func (r *run) statement(statement ast.Statement) error {
 	r.kind = cmp.Or(r.kind, nodeName(statement))
+	release, err := r.authorize(statement)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if r.settings.Bool(conf.HiveShapes) {
 		return r.hiveShaped(statement)
 	}

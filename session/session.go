@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"skep/conf"
 	"skep/metastore"
 	"skep/sql/analyzer"
@@ -22,6 +24,7 @@ type Session struct {
 	engine     *Engine
 	client     Client
 	user       string
+	names      *semaphore.Weighted // see authorize
 	operations map[*Operation]bool // nil once it is closed; guarded by the engine's lock
 }
 

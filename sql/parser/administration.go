@@ -2,6 +2,7 @@ package parser
 
 import (
 	"strconv"
+	"strings"
 
 	"skep/sql/ast"
 	"skep/sql/sqlerr"
@@ -10,7 +11,8 @@ import (
 // administration reads a statement about rights or running queries, or returns nil.
 func (p *parser) administration() ast.Statement {
 	switch {
-	case p.accept("KILL", "QUERY"):
+	case p.spells(0, "KILL") && p.isAny(1, "QUERY"):
+		p.at += 2
 		return p.killQuery()
 	case p.accept("GRANT"):
 		return p.grant(false, "TO")
@@ -24,12 +26,26 @@ func (p *parser) administration() ast.Statement {
 		return &ast.ShowRoles{}
 	case p.accept("SHOW", "CURRENT", "ROLES"):
 		return &ast.ShowRoles{Current: true}
-	case p.accept("SHOW", "GRANTS") || p.accept("SHOW", "GRANT"):
+	case p.is("SHOW") && (p.spells(1, "GRANTS") || p.isAny(1, "GRANT")):
+		p.at += 2
 		return p.showGrants()
 	case p.is("ALTER") && p.isAny(1, "DATABASE", "SCHEMA", "NAMESPACE", "TABLE", "VIEW"):
 		return p.setOwner()
 	}
 	return nil
+}
+
+// spells is for the words that are no keywords of Spark's, whose list clients see.
+func (p *parser) spells(n int, word string) bool {
+	return p.peek(n).kind == tWord && strings.EqualFold(p.text(p.peek(n)), word)
+}
+
+func (p *parser) acceptWord(word string) bool {
+	if !p.spells(0, word) {
+		return false
+	}
+	p.at++
+	return true
 }
 
 func (p *parser) killQuery() ast.Statement {
@@ -56,7 +72,7 @@ func (p *parser) grant(revoke bool, to string) ast.Statement {
 	}
 	s := &ast.Grant{Revoke: revoke}
 	if p.accept("ALL") {
-		p.accept("PRIVILEGES")
+		p.acceptWord("PRIVILEGES")
 	} else {
 		s.Privileges = list(p, p.privilege)
 	}
@@ -71,7 +87,10 @@ func (p *parser) privilege() string {
 	if p.isAny(0, "INSERT", "UPDATE", "DELETE") {
 		p.fail(sqlerr.InvalidStatementOrClause.Errorf("There is no privilege %s. MODIFY allows all changes to a table's rows.", p.peek(0).key))
 	}
-	name := p.expectAny("SELECT", "MODIFY", "CREATE")
+	name := "MODIFY"
+	if !p.acceptWord(name) {
+		name = p.expectAny("SELECT", name, "CREATE")
+	}
 	if p.is("(") {
 		p.refuse("privileges on columns; grant them on a view of those columns")
 	}
@@ -87,7 +106,7 @@ func (p *parser) grantees() []ast.Principal {
 }
 
 func (p *parser) principal() (who ast.Principal) {
-	if p.accept("PUBLIC") {
+	if p.acceptWord("PUBLIC") {
 		return ast.Principal{Kind: ast.Public}
 	}
 	if (p.isName(1) || p.isString(1)) && !p.isAny(1, "ON") {
@@ -115,12 +134,12 @@ func (p *parser) securable() ast.Securable {
 	// One of these words alone is a table's name.
 	named := p.isName(1) && !p.isAny(1, "TO", "FROM")
 	switch {
-	case p.is("PATH") && p.isString(1):
+	case p.spells(0, "PATH") && p.isString(1):
 		p.at++
 		return ast.Securable{Kind: ast.OnPath, Path: p.str()}
 	case p.is("CATALOG") && !p.isAny(1, "."):
-		if p.at++; named {
-			p.expect("SPARK_CATALOG")
+		if p.at++; named && !p.acceptWord("spark_catalog") {
+			p.unexpected("spark_catalog")
 		}
 		return ast.Securable{Kind: ast.OnCatalog}
 	case named && p.acceptDatabase():
@@ -151,13 +170,13 @@ func (p *parser) setOwner() ast.Statement {
 	if p.isAny(n, "SET") {
 		n++
 	}
-	if !p.isAny(n, "OWNER") {
+	if !p.spells(n, "OWNER") {
 		return nil
 	}
 	p.expect("ALTER")
 	s := &ast.SetOwner{Of: p.securable()}
 	p.accept("SET")
-	p.expect("OWNER")
+	p.acceptWord("OWNER")
 	p.accept("TO")
 	if p.isAny(0, "ROLE", "GROUP") && p.isName(1) {
 		p.refuse("a role or group as an owner")
