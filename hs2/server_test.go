@@ -24,7 +24,7 @@ import (
 
 const endless = "SELECT sum(id % 7) FROM range(1000000000000000)"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func must(t *testing.T, err error) {
 }
 
 // serve takes each setting as KEY=VALUE.
-func serve(t *testing.T, settings ...string) (*Server, string) {
+func serve(t testing.TB, settings ...string) (*Server, string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	engine := sessiontest.Config(t, append(settings, conf.LongPoll+"=20ms")...)
@@ -47,7 +47,7 @@ func serve(t *testing.T, settings ...string) (*Server, string) {
 	return s, listener.Addr().String()
 }
 
-func connect(t *testing.T, address string, configuration map[string]string) *client.Conn {
+func connect(t testing.TB, address string, configuration map[string]string) *client.Conn {
 	c, err := client.Dial(t.Context(), address, "ana", "x", configuration)
 	must(t, err)
 	t.Cleanup(func() { _ = c.Close() })

@@ -154,7 +154,10 @@ func (g *Gate) password(ctx context.Context, host, user, password string) (metho
 		return "PASSWORD", nil, context.Cause(ctx)
 	}
 	// Counting by address keeps a stranger from locking a user out.
-	limit, pair := int(g.settings.Int(conf.MaxFailedLogins)), host+" "+strings.ToLower(user)
+	limit, pair := int(g.settings.Int(conf.MaxFailedLogins)), host+" "+user
+	if g.directory != nil {
+		pair = host + " " + g.directory.shortName(user)
+	}
 	if limit > 0 && (g.failures.get(pair) >= limit || g.failures.get(host) >= 10*limit) {
 		return "PASSWORD", nil, refuse("too many wrong passwords came from %s (%s); wait a minute", host, conf.MaxFailedLogins)
 	}
@@ -175,8 +178,7 @@ func (g *Gate) checkPassword(user, password string) (method string, _ *Identity,
 			return "FILE", nil, err
 		}
 		// The directory ignores letter case, so another spelling must not get past the file.
-		listed := users[user] != nil || users[strings.ToLower(user)] != nil
-		if listed || g.directory == nil {
+		if g.directory == nil || users[user] != nil || users[g.directory.shortName(user)] != nil {
 			return "FILE", &Identity{User: user}, users.check(user, password)
 		}
 	}

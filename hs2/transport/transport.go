@@ -11,7 +11,11 @@ import (
 	"sync"
 )
 
-const frameHeader = 4
+const (
+	frameHeader = 4
+	// callHeader is how much is read of a frame that is too large, so that the refusal can name its call.
+	callHeader = 48
+)
 
 // ErrTooLarge says that a message is past the transport's limit.
 var ErrTooLarge = errors.New("the message is too large")
@@ -57,15 +61,17 @@ func (t *Transport) Read(p []byte) (int, error) {
 		return n, err
 	}
 	for t.frame == 0 {
+		if t.left == 0 {
+			return 0, t.tooLarge()
+		}
 		header, err := t.in.Peek(frameHeader)
 		if err != nil {
 			return 0, err
 		}
 		size := int64(binary.BigEndian.Uint32(header))
-		if size > t.left {
-			return 0, t.tooLarge()
+		if t.frame, t.left = size, t.left-size; t.left < 0 {
+			t.frame, t.left = min(size, callHeader), 0
 		}
-		t.frame, t.left = size, t.left-size
 		if _, err := t.in.Discard(frameHeader); err != nil {
 			return 0, err
 		}
