@@ -51,7 +51,11 @@ func (b *binder) function(e *ast.Call) *plan.Expr {
 	case builtin.Kind == plan.WindowFunction:
 		fail(e, sqlerr.WindowFunctionWithoutOverClause, "%s needs an OVER clause.", name)
 	}
-	return b.bind(e, builtin, b.invocation(e, builtin))
+	in := b.invocation(e, builtin)
+	if len(in.Args) > 0 && (name == "nullif" || name == "nullifzero" || name == "decode" && len(in.Args) > 2) {
+		return b.repeatingFirst(e, name, in.Args)
+	}
+	return b.bind(e, builtin, in)
 }
 
 var (

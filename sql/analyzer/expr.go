@@ -177,8 +177,13 @@ func (b *binder) operator(e *ast.Operator) *plan.Expr {
 		}
 		return b.call(e, name, args...)
 	}
-	if e.Name == "negative" {
+	switch e.Name {
+	case "negative":
 		return b.negated(e, args[0])
+	case "case":
+		return b.simpleCase(e, args)
+	case "between":
+		return b.repeatingFirst(e, e.Name, args)
 	}
 	return b.call(e, e.Name, args...)
 }

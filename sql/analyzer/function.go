@@ -86,7 +86,10 @@ func (b *binder) inlineScalar(call *ast.Call, f *Function) *plan.Expr {
 		switch value := values[param.ID]; {
 		case hasAggregate(value) && hasSubquery(body):
 			values[param.ID] = b.block.hoist(b.ids, value)
-		case value.Volatile() && countReads(body, param.ID) > 1:
+		case !worthSharing(value) || countReads(body, param.ID) < 2:
+		case hasSubquery(body) && value.Volatile():
+			check(call, sqlerr.Unsupported("a varying argument that a function with a subquery reads twice"))
+		case !hasSubquery(body):
 			body = b.once(call, body, param.Column, value)
 			delete(values, param.ID)
 		}
@@ -118,20 +121,6 @@ func countReads(e *plan.Expr, id plan.ColID) (count int) {
 		}
 	})
 	return count
-}
-
-// once computes a varying argument one time for all its uses, as transform(array(value), param -> body)[0].
-func (c *context) once(at placed, body *plan.Expr, param plan.Column, value *plan.Expr) *plan.Expr {
-	if hasSubquery(body) {
-		check(at, sqlerr.Unsupported("a varying argument that a function with a subquery reads twice"))
-	}
-	lambda := &plan.Expr{Op: plan.OpLambda, Type: body.Type, Params: []plan.Column{param}, Args: []*plan.Expr{body}}
-	results, err := c.env.Library.Lookup("transform").Bind(&plan.Invocation{
-		Env: c.env, Name: "transform", Args: []*plan.Expr{c.call(at, "array", value), lambda},
-		Lambda: func(int, ...*types.Type) (*plan.Expr, error) { return lambda, nil },
-	})
-	check(at, err)
-	return c.call(at, "[]", results, plan.Int(0))
 }
 
 func (b *binder) inlineTable(call *ast.TableFunction, f *Function) relation {

@@ -31,6 +31,9 @@ func (p *parser) connected(key string, term func() ast.Expr) ast.Expr {
 		return first
 	}
 	terms := []ast.Expr{first}
+	if run, ok := first.(*ast.Operator); ok && run.Name == strings.ToLower(key) { // tools write ((a OR b) OR c)
+		terms = run.Args
+	}
 	for p.accept(key) {
 		terms = append(terms, term())
 	}
@@ -161,8 +164,10 @@ func (p *parser) binary(least int) ast.Expr {
 var prefixes = map[string]string{"-": "negative", "+": "positive", "~": "~"}
 
 func (p *parser) unary() ast.Expr {
-	p.nest()
-	defer p.unnest()
+	if p.operands++; p.operands > MaxOperandNesting {
+		p.fail(tooDeep(MaxOperandNesting))
+	}
+	defer func() { p.operands-- }()
 	at := p.here()
 	if name := prefixes[p.peek(0).key]; name != "" && !p.isNumber() {
 		p.at++
@@ -343,16 +348,12 @@ func (p *parser) parenthesised() ast.Expr {
 func (p *parser) caseExpr() ast.Expr {
 	at := p.here()
 	p.expect("CASE")
-	var subject ast.Expr
-	if !p.is("WHEN") {
-		subject = p.expr()
-	}
 	e := operator(at, "when")
+	if !p.is("WHEN") {
+		e = operator(at, "case", p.expr())
+	}
 	for p.expect("WHEN"); ; {
 		cond := p.expr()
-		if subject != nil {
-			cond = operator(at, "=", subject, cond)
-		}
 		p.expect("THEN")
 		e.Args = append(e.Args, cond, p.expr())
 		if !p.accept("WHEN") {

@@ -13,8 +13,9 @@ import (
 
 // The limits on a statement.
 const (
-	MaxBytes   = 16 << 20
-	MaxNesting = 1000 // of parentheses, calls, subqueries and types
+	MaxBytes          = 16 << 20
+	MaxNesting        = 1000 // of subqueries, joins in parentheses, blocks and types
+	MaxOperandNesting = 4000 // of parentheses and calls in expressions
 )
 
 // Options are the settings that change what text means. The zero value is Spark's defaults.
@@ -88,6 +89,7 @@ type parser struct {
 	sql       string
 	tokens    []token
 	at        int
+	operands  int // the depth within expressions
 	depth     int
 	markers   string // the kind of parameter marker seen, ":" or "?"
 	marked    int    // the index of the last marker read
@@ -120,6 +122,7 @@ func run[T any](sql string, opts Options, rule func(*parser) T) (result T, err e
 	if p.peek(0).kind == tEnd {
 		p.fail(sqlerr.ParseEmptyStatement.Errorf("The text is empty, or only a comment."))
 	}
+	p.checkParentheses()
 	parsed := rule(p)
 	if p.peek(0).kind != tEnd {
 		p.unexpected("the end")
@@ -152,8 +155,27 @@ func (p *parser) unexpected(wanted string) {
 // nest counts one level of recursion; the caller defers p.unnest.
 func (p *parser) nest() {
 	if p.depth++; p.depth > MaxNesting {
-		p.fail(sqlerr.FailedToParseTooComplex.Errorf("The statement nests more than %d levels deep. Split it with views or WITH.", MaxNesting))
+		p.fail(tooDeep(MaxNesting))
 	}
+}
+
+// checkParentheses refuses at once what the descent, looking ahead at each level, would take long to.
+func (p *parser) checkParentheses() {
+	depth := 0
+	for _, t := range p.tokens {
+		switch t.key {
+		case "(":
+			if depth++; depth > MaxOperandNesting {
+				p.failAt(ast.At{Pos: sqlerr.Pos(t.start + 1)}, tooDeep(MaxOperandNesting))
+			}
+		case ")":
+			depth--
+		}
+	}
+}
+
+func tooDeep(limit int) error {
+	return sqlerr.FailedToParseTooComplex.Errorf("The statement nests more than %d levels deep. Split it with views or WITH.", limit)
 }
 
 func (p *parser) unnest() { p.depth-- }

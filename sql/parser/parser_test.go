@@ -42,7 +42,7 @@ func TestExpressions(t *testing.T) {
 		"a = b IS NULL":                 "(isnull (= a b))",
 		"a | b ^ c & d << e >>> f":      "(| a (^ b (& c (>>> (<< d e) f))))",
 		"a NOT BETWEEN b AND c AND d":   "(and (not (between a b c)) d)",
-		"CASE a WHEN b THEN c END":      "(when (= a b) c)",
+		"CASE a WHEN b THEN c END":      "(case a b c)",
 		"trim(LEADING a FROM b)":        "(ltrim a b)",
 		"-2147483648":                   "-2147483648:INT",
 		"2147483648":                    "2147483648:BIGINT",

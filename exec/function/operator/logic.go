@@ -78,7 +78,16 @@ func in(c *fn.Call) *plan.Expr {
 		t = c.Unify(c.Args)
 	}
 	c.Ordered(t)
-	return plan.Predicate(plan.OpIn, coerce.All(c.Args, t, c.Env)...)
+	args := coerce.All(c.Args, t, c.Env)
+	for i, arg := range args {
+		// The optimiser leaves nested constants alone, and only a list of literals is hashed.
+		if i > 0 && t.IsNested() && arg.Foldable() {
+			if value, err := c.Env.Library.Fold(arg); err == nil {
+				args[i] = plan.Literal(t, value).Labelled(func() string { return plan.Pretty(arg) })
+			}
+		}
+	}
+	return plan.Predicate(plan.OpIn, args...)
 }
 
 func between(c *fn.Call) *plan.Expr {
