@@ -51,7 +51,7 @@ linters:
         hs2:
           files: ["**/hs2/**", "!$test"]
           list-mode: lax
-          allow: [skep/hs2, skep/session, skep/exec/vector, skep/sql/types, skep/sql/sqlerr, skep/sql/decimal, skep/sql/datetime, skep/sql/variant]
+          allow: [skep/hs2, skep/session, skep/conf, skep/exec/vector, skep/sql/types, skep/sql/sqlerr, skep/sql/decimal, skep/sql/datetime, skep/sql/variant]
           deny: [{ pkg: skep/, desc: hs2 knows only sessions and values }]
 
 formatters:

@@ -148,7 +148,11 @@ func (a *frameAggregator) computeGrowing(frames extents, out *vector.Vector) err
 				return err
 			}
 		}
-		if err := cmp.Or(state.Result(0, 1, out), a.worker.task.Yield()); err != nil {
+		err := state.Result(0, 1, out)
+		if err == nil && i%64 == 0 {
+			err = a.worker.task.Yield()
+		}
+		if err != nil {
 			return err
 		}
 	}

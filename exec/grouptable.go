@@ -17,29 +17,35 @@ type groupTable struct {
 	// Scratch for one batch.
 	rowHashes           []uint64
 	places              []uint32
-	groups              []int32
+	groups, cached      []int32
+	missed              *vector.Batch
+	touched             uint64
 	fresh, retry, doubt []int32
 	candidates          []int32
 	unequal             []bool
 }
 
 const (
-	tagMask  = 0xffffffff_00000000
-	minSlots = 64
+	tagMask     = 0xffffffff_00000000
+	minSlots    = 64
+	cachedSlots = 1 << 17
 )
 
 func newGroupTable(opts Options, keys []*types.Type) *groupTable {
-	return &groupTable{Options: opts, keys: vector.NewBatch(keys), slots: make([]uint64, minSlots)}
+	return &groupTable{Options: opts, keys: vector.NewBatch(keys), missed: vector.NewBatch(keys), slots: make([]uint64, minSlots)}
 }
 
 func (t *groupTable) len() int { return t.keys.N }
 
-func (t *groupTable) bytes() int64 { return t.keys.Bytes() + 8*int64(cap(t.hashes)+cap(t.slots)) }
+func (t *groupTable) bytes() int64 {
+	return t.keys.Bytes() + 8*int64(cap(t.hashes)+cap(t.slots)) + t.codes.bytes()
+}
 
 func (t *groupTable) reset() {
 	t.keys.Reset()
 	t.hashes = t.hashes[:0]
 	clear(t.slots)
+	t.codes.stamps = nil
 }
 
 // find returns the group of each of n rows, adding the groups that are new. The result is good until the next call.
@@ -50,19 +56,18 @@ func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
 		clear(t.groups)
 		return t.groups
 	}
-	rows := vector.Identity(n)
-	cached := t.codes.fits(keys, n)
-	if cached {
-		if rows = t.codes.lookUp(keys, t.groups); len(rows) == 0 {
-			return t.groups
-		}
+	if !t.codes.fits(t.Options, keys) {
+		t.rowHashes = t.hash(t.rowHashes, keys, n)
+		t.insert(keys, t.rowHashes)
+		return t.groups
 	}
-	t.rowHashes = t.hash(t.rowHashes, keys, n)
-	t.insert(keys, t.rowHashes, rows)
-	if cached {
-		t.codes.remember(rows, t.groups)
+	t.cached = vector.Sized(t.cached, n)
+	if rows := t.codes.lookUp(keys, t.cached); len(rows) > 0 {
+		t.missed.Take(&vector.Batch{Cols: keys}, rows)
+		t.rowHashes = t.hash(t.rowHashes, t.missed.Cols, len(rows))
+		t.codes.remember(t.findHashed(t.missed.Cols, t.rowHashes), t.cached)
 	}
-	return t.groups
+	return t.cached
 }
 
 // findHashed is find for rows whose hashes are known.
@@ -71,17 +76,24 @@ func (t *groupTable) findHashed(keys []*vector.Vector, hashes []uint64) []int32 
 		return t.find(nil, len(hashes))
 	}
 	t.groups = vector.Sized(t.groups, len(hashes))
-	t.insert(keys, hashes, vector.Identity(len(hashes)))
+	t.insert(keys, hashes)
 	return t.groups
 }
 
-// insert sets t.groups for rows. Each round walks the slots by hash alone, then compares keys a column
+// insert sets t.groups. Each round walks the slots by hash alone, then compares keys a column
 // at a time; the rare row whose hash misled it goes round again from the next slot.
-func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64, rows []int32) {
+func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
+	rows := vector.Identity(len(hashes))
 	t.reserve(t.len() + len(rows))
 	t.places = vector.Sized(t.places, len(hashes))
-	for _, row := range rows {
-		t.places[row] = uint32(hashes[row])
+	for row, hash := range hashes {
+		t.places[row] = uint32(hash)
+	}
+	if len(t.slots) > cachedSlots {
+		// These loads do not wait for each other, as those of the search would.
+		for _, at := range t.places {
+			t.touched |= t.slots[at&uint32(len(t.slots)-1)]
+		}
 	}
 	for len(rows) > 0 {
 		t.claim(hashes, rows)
@@ -135,7 +147,7 @@ func (t *groupTable) reserve(groups int) {
 	if size == len(t.slots) {
 		return
 	}
-	t.slots = make([]uint64, size)
+	t.slots = vector.Make[uint64](size)
 	mask := uint64(size - 1)
 	for group, hash := range t.hashes {
 		at := hash & mask
@@ -143,67 +155,5 @@ func (t *groupTable) reserve(groups int) {
 			at = (at + 1) & mask
 		}
 		t.slots[at] = hash&tagMask | uint64(group+1)
-	}
-}
-
-// maxCombinations bounds the codeCache.
-const maxCombinations = 1 << 16
-
-// codeCache maps combinations of dictionary codes to groups, so that such keys are hashed once, not in each row.
-type codeCache struct {
-	stamps       []uint64
-	groups       []int32 // by combination, plus one
-	combinations []int32 // by row
-	missing      []int32
-}
-
-// fits reports whether the keys are all in small, lasting dictionaries, and empties the cache if they are new ones.
-func (c *codeCache) fits(keys []*vector.Vector, n int) bool {
-	size, same := 1, len(c.stamps) == len(keys)
-	for k, key := range keys {
-		if key.Dict == nil || key.Dict.Stamp() == 0 {
-			return false
-		}
-		if size *= key.Dict.Len() + 1; size > maxCombinations {
-			return false
-		}
-		same = same && c.stamps[k] == key.Dict.Stamp()
-	}
-	if !same {
-		c.stamps, c.groups = c.stamps[:0], vector.Sized(c.groups, size)
-		for _, key := range keys {
-			c.stamps = append(c.stamps, key.Dict.Stamp())
-		}
-		clear(c.groups)
-	}
-	c.combinations = vector.Sized(c.combinations, n)
-	return true
-}
-
-// lookUp sets the groups that are known, and returns the other rows.
-func (c *codeCache) lookUp(keys []*vector.Vector, groups []int32) []int32 {
-	combinations := c.combinations[:len(groups)]
-	clear(combinations)
-	for _, key := range keys {
-		null := int32(key.Dict.Len())
-		for i, code := range key.Codes[:len(combinations)] {
-			combinations[i] = combinations[i]*(null+1) + code
-		}
-		for i := range key.Nulls.All() {
-			combinations[i] += null - key.Codes[i]
-		}
-	}
-	c.missing = c.missing[:0]
-	for i, combination := range combinations {
-		if groups[i] = c.groups[combination] - 1; groups[i] < 0 {
-			c.missing = append(c.missing, int32(i))
-		}
-	}
-	return c.missing
-}
-
-func (c *codeCache) remember(rows, groups []int32) {
-	for _, row := range rows {
-		c.groups[c.combinations[row]] = groups[row] + 1
 	}
 }

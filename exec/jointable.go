@@ -32,7 +32,7 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 	if err := account.Add(int64(n) * joinRowBytes); err != nil {
 		return nil, err
 	}
-	t := &joinTable{keys: keys, next: make([]int32, n)}
+	t := &joinTable{keys: keys, next: vector.Make[int32](n)}
 	var shared atomic.Bool
 	link := func(slot uint64, row int) {
 		if t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1)); t.next[row] != 0 && !shared.Load() {
@@ -43,7 +43,7 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 	var linkRun func(lo, hi int)
 	if dense != nil && dense.bits != nil && !x.CollideHashes {
 		t.dense, t.ranks = dense, dense.ranks()
-		t.heads = make([]int32, t.ranks[len(t.ranks)-1])
+		t.heads = vector.Make[int32](int(t.ranks[len(t.ranks)-1]))
 		words := keys[0].Words(new([]int64))
 		linkRun = func(lo, hi int) {
 			for row := hi - 1; row >= lo; row-- {
@@ -53,7 +53,7 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 			}
 		}
 	} else {
-		t.heads, t.hashes = make([]int32, 2<<bits.Len(uint(n))), make([]uint64, n)
+		t.heads, t.hashes = vector.Make[int32](2<<bits.Len(uint(n))), vector.Make[uint64](n)
 		linkRun = func(lo, hi int) {
 			x.hash(t.hashes[lo:lo:hi], new(vector.BatchView).Of(&vector.Batch{Cols: keys}, lo, hi).Cols, hi-lo)
 			for row := hi - 1; row >= lo; row-- {

@@ -16,11 +16,19 @@ type keyEncoder struct {
 	keys    []plan.SortKey
 	program *eval.Program
 	encoded *vector.Vector
+	words   []wordKey // by key
+}
+
+// wordKey is a batch's values of an integer-like key, which get the bytes of appendSortKey by a shorter way.
+type wordKey struct {
+	values, buf []int64
+	width       int
+	flip        uint64
 }
 
 func newKeyEncoder(keys []plan.SortKey, input []plan.Column) (*keyEncoder, error) {
 	program, err := eval.Compile(plan.KeyExprs(keys), input)
-	return &keyEncoder{keys: keys, program: program, encoded: vector.New(types.Binary)}, err
+	return &keyEncoder{keys: keys, program: program, encoded: vector.New(types.Binary), words: make([]wordKey, len(keys))}, err
 }
 
 func (e *keyEncoder) encode(b *vector.Batch) (*vector.Vector, error) {
@@ -28,13 +36,27 @@ func (e *keyEncoder) encode(b *vector.Batch) (*vector.Vector, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.encoded.Reset()
-	for row := range b.N {
-		for k, key := range e.keys {
-			e.encoded.Data = appendSortKey(e.encoded.Data, key, values.Cols[k].Cell(row))
+	for k, v := range values.Cols {
+		w := &e.words[k]
+		if w.values = nil; v.IsWord() && (v.Type.Kind != types.KindDecimal || v.Type.Precision <= 18) {
+			w.values, w.width, w.flip = v.Words(&w.buf), v.Width(), 1<<63^-uint64(vector.Count(e.keys[k].Desc))
 		}
-		e.encoded.EndRow()
 	}
+	e.encoded.Reset()
+	data := e.encoded.Data
+	_, ends := e.encoded.ResizeStrings(b.N, 0)
+	for row := range ends {
+		for k, v := range values.Cols {
+			if w := &e.words[k]; w.values != nil && !v.IsNull(row) {
+				data = binary.BigEndian.AppendUint64(append(data, 1), uint64(w.values[row])<<(64-8*w.width)^w.flip)
+				data = data[:len(data)-8+w.width]
+			} else {
+				data = appendSortKey(data, e.keys[k], v.Cell(row))
+			}
+		}
+		ends[row] = len(data)
+	}
+	e.encoded.Data = data
 	return e.encoded, nil
 }
 
@@ -81,7 +103,7 @@ func (s *keySorter) sortFrom(entries []sortEntry, depth int) {
 	if len(entries) < 2 || len(s.keys.Str(int(entries[0].row))) <= depth {
 		return
 	}
-	if len(entries) < radixThreshold || depth > 256 {
+	if depth > 256 {
 		slices.SortStableFunc(entries, func(a, b sortEntry) int {
 			return strings.Compare(s.keys.Str(int(a.row))[depth:], s.keys.Str(int(b.row))[depth:])
 		})
@@ -89,10 +111,37 @@ func (s *keySorter) sortFrom(entries []sortEntry, depth int) {
 	}
 	var varying uint64
 	for i := range entries {
-		var chunk [8]byte
-		copy(chunk[:], s.keys.Str(int(entries[i].row))[depth:])
-		entries[i].chunk = binary.BigEndian.Uint64(chunk[:])
+		entries[i].chunk = firstWord(s.keys.Str(int(entries[i].row))[depth:])
 		varying |= entries[i].chunk ^ entries[0].chunk
+	}
+	s.sortChunks(entries, varying)
+	for lo, hi := 0, 1; lo < len(entries); lo, hi = hi, hi+1 {
+		for hi < len(entries) && entries[hi].chunk == entries[lo].chunk {
+			hi++
+		}
+		s.sortFrom(entries[lo:hi], depth+8)
+	}
+}
+
+func firstWord(key string) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(vector.Bytes(key))
+	}
+	var padded [8]byte
+	copy(padded[:], key)
+	return binary.BigEndian.Uint64(padded[:])
+}
+
+// sortChunks sorts entries whose chunks differ only in the given bits.
+func (s *keySorter) sortChunks(entries []sortEntry, varying uint64) {
+	if len(entries) < radixThreshold {
+		for i, entry := range entries {
+			for ; i > 0 && entries[i-1].chunk > entry.chunk; i-- {
+				entries[i] = entries[i-1]
+			}
+			entries[i] = entry
+		}
+		return
 	}
 	from, to := entries, s.scratch[:len(entries)]
 	for shift := 0; shift < 64; shift += 8 {
@@ -102,12 +151,6 @@ func (s *keySorter) sortFrom(entries []sortEntry, depth int) {
 		}
 	}
 	copy(entries, from)
-	for lo, hi := 0, 1; lo < len(entries); lo, hi = hi, hi+1 {
-		for hi < len(entries) && entries[hi].chunk == entries[lo].chunk {
-			hi++
-		}
-		s.sortFrom(entries[lo:hi], depth+8)
-	}
 }
 
 // distribute is one stable pass of a counting sort, by the byte at shift.

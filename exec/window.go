@@ -42,7 +42,7 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 			if len(bucket) == 0 {
 				return nil
 			}
-			if err := account.Set(int64(len(bucket)) * (all.Filled()/int64(all.N) + windowRowBytes)); err != nil {
+			if err := account.Set(int64(len(bucket)) * (8*int64(len(cols)) + windowRowBytes)); err != nil {
 				return err
 			}
 			out, err := win.compute(all, bucket)
@@ -103,8 +103,7 @@ func (e *extents) runsOf(keys *vector.Vector) {
 
 func (w *windower) compute(all *vector.Batch, bucket []int32) (*vector.Batch, error) {
 	w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
-	w.rows.Reset()
-	w.rows.AppendRows(all, bucket)
+	w.rows.Take(all, bucket)
 	w.partitions.runsOf(w.rows.Cols[len(w.cols)])
 	w.peers.runsOf(w.rows.Cols[len(w.cols)+1])
 

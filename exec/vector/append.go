@@ -124,10 +124,8 @@ func (v *Vector) AppendRange(src *Vector, lo, hi int) {
 }
 
 func (v *Vector) appendNulls(src *Vector, lo, hi int) {
-	for i := lo; i < min(hi, 64*len(src.Nulls)); i++ {
-		if src.Nulls.Has(i) {
-			v.Nulls.Add(v.n + i - lo)
-		}
+	for i := lo; i < min(hi, 64*len(src.Nulls)); i += 64 {
+		v.Nulls.AddWord(v.n+i-lo, src.Nulls.Word(i)&(1<<min(hi-i, 64)-1))
 	}
 }
 
@@ -176,8 +174,9 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 		v.appendFlatRows(src, rows)
 		return
 	}
-	for _, row := range rows {
-		v.appendFlatRows(src.Dict, src.Codes[row:row+1])
+	var codes [256]int32
+	for lo := 0; lo < len(rows); lo += len(codes) {
+		v.appendFlatRows(src.Dict, Compose(codes[:0], src.Codes, rows[lo:min(lo+len(codes), len(rows))]))
 	}
 }
 
@@ -185,10 +184,12 @@ func (v *Vector) gatherNulls(src *Vector, rows []int32) {
 	if !src.HasNulls() {
 		return
 	}
-	for i, row := range rows {
-		if src.Nulls.Has(int(row)) {
-			v.Nulls.Add(v.n + i)
+	for lo := 0; lo < len(rows); lo += 64 {
+		var word uint64
+		for i, row := range rows[lo:min(lo+64, len(rows))] {
+			word |= src.Nulls.bit(int(row)) << (i & 63)
 		}
+		v.Nulls.AddWord(v.n+lo, word)
 	}
 }
 
@@ -230,11 +231,17 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 		ends[i] = end
 	}
 	start := len(v.Data)
-	v.Data = Sized(v.Data, end)
+	const short = 32 // a copy of fixed size is a few moves, and no call
+	to, from := Sized(v.Data, end+short), src.Data
 	for i, row := range rows {
-		copy(v.Data[start:ends[i]], src.Data[src.Offsets[row]:])
+		if at := src.Offsets[row]; ends[i]-start <= short && at+short <= len(from) {
+			*(*[short]byte)(to[start:]) = [short]byte(from[at:])
+		} else {
+			copy(to[start:ends[i]], from[at:])
+		}
 		start = ends[i]
 	}
+	v.Data = to[:end]
 	v.n += len(rows)
 }
 

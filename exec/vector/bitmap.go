@@ -14,6 +14,38 @@ func (b Bitmap) Has(i int) bool {
 	return w < uint(len(b)) && b[w]>>(uint(i)&63)&1 != 0
 }
 
+func (b Bitmap) bit(i int) uint64 {
+	if w := uint(i) >> 6; w < uint(len(b)) {
+		return b[w] >> (uint(i) & 63) & 1
+	}
+	return 0
+}
+
+// Word returns the 64 rows from i on.
+func (b Bitmap) Word(i int) (word uint64) {
+	w, shift := i>>6, uint(i)&63
+	if w < len(b) {
+		word = b[w] >> shift
+	}
+	if w+1 < len(b) {
+		word |= b[w+1] << (64 - shift)
+	}
+	return word
+}
+
+// AddWord adds row i+k for each bit k of word.
+func (b *Bitmap) AddWord(i int, word uint64) {
+	if word == 0 {
+		return
+	}
+	w, shift := i>>6, uint(i)&63
+	b.Add(i + bits.Len64(word) - 1)
+	(*b)[w] |= word << shift
+	if high := word >> (64 - shift); high != 0 {
+		(*b)[w+1] |= high
+	}
+}
+
 // Add puts row i in the set.
 func (b *Bitmap) Add(i int) {
 	for i>>6 >= len(*b) {

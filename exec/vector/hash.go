@@ -35,9 +35,13 @@ func (v *Vector) hashInto(hashes []uint64) {
 		hashWords(hashes, Values[int64](v), v.Nulls)
 	case v.IsWord() && v.width == 4:
 		hashWords(hashes, Values[int32](v), v.Nulls)
-	case v.IsBytes() && !v.HasNulls():
+	case v.IsBytes():
 		for i := range hashes {
-			hashes[i] = mix(hashes[i], maphash.String(seed, v.Str(i)))
+			hash := uint64(nullHash)
+			if !v.IsNull(i) {
+				hash = maphash.String(seed, v.Str(i))
+			}
+			hashes[i] = mix(hashes[i], hash)
 		}
 	default:
 		var key []byte
@@ -59,18 +63,13 @@ func (v *Vector) IsBytes() bool {
 
 func hashWords[T Integer](hashes []uint64, values []T, nulls Bitmap) {
 	hashes = hashes[:len(values)]
-	if len(nulls) == 0 {
-		for i, x := range values {
-			hashes[i] = mix(hashes[i], uint64(x))
+	for i := range nulls.All() {
+		if i < len(values) {
+			hashes[i] ^= uint64(values[i]) ^ nullHash // mix begins with the same XOR, which cancels the value
 		}
-		return
 	}
 	for i, x := range values {
-		word := uint64(x)
-		if nulls.Has(i) {
-			word = nullHash
-		}
-		hashes[i] = mix(hashes[i], word)
+		hashes[i] = mix(hashes[i], uint64(x))
 	}
 }
 

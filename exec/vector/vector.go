@@ -129,14 +129,6 @@ func (v *Vector) resize(n int) {
 	v.n = n
 }
 
-// Sized returns s with length n, keeping its contents. Added elements are unspecified.
-func Sized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		s = slices.Grow(s, max(n, 2*cap(s))-len(s))
-	}
-	return s[:n]
-}
-
 // Widen turns a narrow DECIMAL vector into a Wide one.
 func (v *Vector) Widen() {
 	if v.Wide {

@@ -1,8 +1,6 @@
 package vector
 
 import (
-	"slices"
-
 	"skep/sql/types"
 )
 
@@ -59,9 +57,9 @@ func Concat(t *types.Type, parts []*Vector) *Vector {
 	for _, part := range parts {
 		rows, bytes = rows+part.n, bytes+len(part.Data)
 	}
-	v.Data = make([]byte, 0, bytes)
+	v.Data = Make[byte](max(bytes, 16))[:0]
 	if v.width == 0 {
-		v.Offsets = slices.Grow(v.Offsets, rows)
+		v.Offsets = Sized(v.Offsets, rows+1)[:len(v.Offsets)]
 	}
 	for _, part := range parts {
 		v.AppendRange(part, 0, part.n)

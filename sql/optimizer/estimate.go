@@ -17,6 +17,7 @@ type estimator struct {
 // columnEstimate describes a column where it comes from, before any filter.
 type columnEstimate struct {
 	rows     float64 // of its table
+	kept     float64 // of those, by the filter right above it; 0 if there is none
 	distinct float64
 	nulls    float64 // as a fraction
 	min, max float64 // equal if unknown
@@ -55,7 +56,16 @@ func (e *estimator) derive(n plan.Node) float64 {
 		e.columns[n.Col.ID] = columnEstimate{rows: rows, distinct: rows, min: float64(min(n.Start, n.End)), max: float64(max(n.Start, n.End))}
 		return rows
 	case *plan.Filter:
-		return e.rows(n.Input) * e.selectivity(n.Cond)
+		rows := e.rows(n.Input) * e.selectivity(n.Cond)
+		if scan, ok := n.Input.(*plan.Scan); ok {
+			for _, col := range scan.Cols {
+				if c, ok := e.columns[col.ID]; ok {
+					c.kept = rows
+					e.columns[col.ID] = c
+				}
+			}
+		}
+		return rows
 	case *plan.Project:
 		e.define(n.Items, e.rows(n.Input))
 	case *plan.Aggregate:
@@ -178,9 +188,12 @@ type keyMatch struct {
 // add counts one key. Its values are taken to be those of the side with the smaller table,
 // which is usually the one that the other refers to.
 func (k *keyMatch) add(left, right columnEstimate) {
+	if right.rows < left.rows || right.rows == left.rows && right.distinct > left.distinct {
+		left, right = right, left
+	}
 	values := left.distinct
-	if right.rows < left.rows || right.rows == left.rows && right.distinct > values {
-		values = right.distinct
+	if left.kept > 0 { // a calendar spans centuries, and people filter it to days on which they have facts
+		values = min(values, max(left.kept, right.distinct))
 	}
 	k.product, k.largest = max(k.product, 1)*max(values, 1), max(k.largest, values)
 	k.leftRows, k.rightRows = max(k.leftRows, left.rows), max(k.rightRows, right.rows)

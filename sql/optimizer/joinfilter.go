@@ -57,6 +57,32 @@ func withoutRejectedPadding(kind plan.JoinKind, cond *plan.Expr, left, right pla
 	return plan.InnerJoin
 }
 
+// unpadInputs makes an outer join beneath another join less outer, where that one drops its padded rows anyway.
+func unpadInputs(n *plan.Join) plan.Node {
+	join := *n
+	for side, input := range map[plan.Side]*plan.Node{plan.LeftSide: &join.Left, plan.RightSide: &join.Right} {
+		if !n.Kind.Preserves(side) {
+			*input = unpadded(*input, n.Cond)
+		}
+	}
+	if join.Left == n.Left && join.Right == n.Right {
+		return n
+	}
+	return &join
+}
+
+func unpadded(n plan.Node, cond *plan.Expr) plan.Node {
+	original, ok := n.(*plan.Join)
+	if !ok || original.Kind < plan.LeftJoin || original.Kind > plan.FullJoin {
+		return n
+	}
+	join := *original
+	if join.Kind = withoutRejectedPadding(join.Kind, cond, outputSet(join.Left), outputSet(join.Right)); join.Kind == original.Kind {
+		return n
+	}
+	return &join
+}
+
 // rejectsNulls reports whether cond is surely not true when all of cols are NULL.
 func rejectsNulls(cond *plan.Expr, cols plan.ColSet) bool {
 	switch cond.Op {

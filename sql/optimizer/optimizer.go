@@ -14,6 +14,7 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"imply filters", fixedPointAfter(implyFilters, pushdownRules...)},
 		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
 		{"prune columns", pruneColumns},
+		{"aggregate before grouping sets", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.aggregateBeforeExpand)) }},
 		{"place semi joins", o.placeSemiJoins},
 		{"order joins", o.orderJoins},
 		{"choose build sides", o.chooseBuildSides},
@@ -37,8 +38,9 @@ type optimizer struct {
 	passes    []pass
 	estimates *estimator
 
-	subqueries map[plan.Node]plan.Node
-	shared     map[*plan.Shared]*plan.Shared
+	subqueries  map[plan.Node]plan.Node
+	shared      map[*plan.Shared]*plan.Shared
+	sharedOrder []*plan.Shared // each after those that it reads
 
 	// err is the first failure. Rules go on after one, and their result is dropped.
 	err error
@@ -68,6 +70,9 @@ func (o *optimizer) call(name string, args ...*plan.Expr) *plan.Expr {
 
 func (o *optimizer) run(root plan.Node) (plan.Node, error) {
 	root = o.query(o.inlineShared(root))
+	if len(o.passes) > 0 {
+		o.narrowShared(root)
+	}
 	return root, o.err
 }
 
@@ -93,6 +98,7 @@ func (o *optimizer) innerQueries(n plan.Node) plan.Node {
 	if read, ok := n.(*plan.Read); ok {
 		if o.shared[read.From] == nil {
 			o.shared[read.From] = &plan.Shared{Name: read.From.Name, Plan: o.query(read.From.Plan)}
+			o.sharedOrder = append(o.sharedOrder, read.From)
 		}
 		return &plan.Read{From: o.shared[read.From], Cols: read.Cols, Ordinals: read.Ordinals}
 	}

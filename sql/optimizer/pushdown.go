@@ -8,7 +8,8 @@ import (
 
 var pushdownRules = []rule{
 	on(dropConstantFilter), on(mergeFilters), on(filterBelowProject), on(filterBelowAggregate), on(filterBelowUnion),
-	on(filterBelowUnary), on(filterIntoJoin), on(conditionIntoInputs), on(mergeProjects), on(limitBelowProject), on(dropLimitZero),
+	on(filterBelowUnary), on(filterIntoJoin), on(conditionIntoInputs), on(unpadInputs),
+	on(mergeProjects), on(limitBelowProject), on(dropLimitZero),
 }
 
 func noRows(n plan.Node) plan.Node { return &plan.Values{Cols: n.Output()} }

@@ -12,12 +12,11 @@ func (o *optimizer) lowerSetOp(n *plan.SetOp) plan.Node {
 	if n.All {
 		left, _ = o.numbered(left, left.Output(), nil)
 		right, _ = o.numbered(right, right.Output(), nil)
+	} else {
+		left = plan.Distinct(left) // first, so that it is small enough to be the build side
 	}
 	join := &plan.Join{Kind: kind, Left: left, Right: right, Cond: pairwise(plan.OpSame, left.Output(), right.Output())}
-	if n.All {
-		return exactly(join, n.Output())
-	}
-	return plan.Distinct(join)
+	return exactly(join, n.Output())
 }
 
 // numbered adds a column that counts the rows of each partition from 1.

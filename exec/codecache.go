@@ -1,0 +1,177 @@
+package exec
+
+import (
+	"bytes"
+	"slices"
+
+	"skep/exec/vector"
+	"skep/sql/types"
+)
+
+const (
+	// maxCombinations is the most codes, or combinations of them, that index an array. More are hashed.
+	maxCombinations = 1 << 17
+	// trialRows is how long hashed codes may go on without paying for themselves.
+	trialRows = 1 << 18
+)
+
+// codeCache finds groups by their keys' dictionary codes, so that a string is hashed and compared once and not in
+// each row. Keys that a join took from the same row have the same codes, which then count as one.
+type codeCache struct {
+	stamps []uint64 // by key: its dictionary's, or 0 for a key of fixed width
+	leads  []int    // by key: the first key that has the same codes
+	groups []int32  // by combination, plus one
+
+	numbers      *groupTable // of the combinations; nil if they are few enough to compute
+	rows, misses int         // of those that were hashed
+
+	// Scratch for one batch.
+	codes        []*vector.Vector // by key, with a code of its own for a NULL that is not in the dictionary
+	parts        []*vector.Vector
+	combinations []int32
+	missing      []int32
+}
+
+func (c *codeCache) bytes() int64 {
+	size := 4 * int64(cap(c.groups))
+	if c.numbers != nil {
+		size += c.numbers.bytes()
+	}
+	return size
+}
+
+// fits reports whether the keys' strings are all in lasting dictionaries, and empties the cache if they are new ones.
+func (c *codeCache) fits(opts Options, keys []*vector.Vector) bool {
+	coded, same := false, len(c.stamps) == len(keys)
+	for k, key := range keys {
+		if stamp := stampOf(key); stamp == 0 && key.Width() == 0 {
+			return false
+		} else if coded = coded || stamp != 0; same {
+			same = c.stamps[k] == stamp
+		}
+	}
+	if !coded || c.rows > trialRows && c.misses > c.rows/3*2 {
+		c.stamps, c.groups, c.numbers = nil, nil, nil
+		return false
+	}
+	for len(c.codes) < len(keys) {
+		c.codes = append(c.codes, vector.New(types.Int))
+	}
+	for k, key := range keys {
+		if key.Dict != nil {
+			loadCodes(c.codes[k], key)
+			same = same && (c.leads[k] == k || sameCodes(c.codes[k], c.codes[c.leads[k]]))
+		}
+	}
+	if !same {
+		c.restart(opts, keys)
+	}
+	return true
+}
+
+func stampOf(key *vector.Vector) uint64 {
+	if key.Dict == nil {
+		return 0
+	}
+	return key.Dict.Stamp()
+}
+
+func loadCodes(into, key *vector.Vector) {
+	codes := vector.Resize[int32](into, key.Len())
+	copy(codes, key.Codes)
+	for i := range key.Nulls.All() {
+		if i < len(codes) && !key.Dict.IsNull(int(codes[i])) {
+			codes[i] = int32(key.Dict.Len())
+		}
+	}
+}
+
+func sameCodes(a, b *vector.Vector) bool { return bytes.Equal(a.Data, b.Data) }
+
+func (c *codeCache) restart(opts Options, keys []*vector.Vector) {
+	c.stamps, c.leads = c.stamps[:0], c.leads[:0]
+	var columns []*types.Type
+	size := 1
+	for k, key := range keys {
+		c.stamps, c.leads = append(c.stamps, stampOf(key)), append(c.leads, k)
+		if key.Dict == nil {
+			columns, size = append(columns, key.Type), maxCombinations+1
+			continue
+		}
+		c.leads[k] = slices.IndexFunc(c.leads, func(lead int) bool {
+			return keys[lead].Dict != nil && keys[lead].Dict.Len() == key.Dict.Len() && sameCodes(c.codes[lead], c.codes[k])
+		})
+		if c.leads[k] == k {
+			columns, size = append(columns, types.Int), min(size*(key.Dict.Len()+1), maxCombinations+1)
+		}
+	}
+	if c.numbers = nil; size > maxCombinations {
+		c.numbers, size = newGroupTable(opts, columns), 0
+	}
+	c.groups = vector.Sized(c.groups, size)
+	clear(c.groups)
+}
+
+// lookUp sets the groups, unless some combinations are new. Then it returns a row of each, for remember.
+func (c *codeCache) lookUp(keys []*vector.Vector, groups []int32) []int32 {
+	c.combine(keys, len(groups))
+	c.missing = c.missing[:0]
+	if !c.gather(groups) {
+		for row, combination := range c.combinations {
+			if c.groups[combination] == 0 {
+				c.groups[combination], c.missing = -1, append(c.missing, int32(row))
+			}
+		}
+	}
+	if c.numbers != nil {
+		c.rows, c.misses = c.rows+len(groups), c.misses+len(c.missing)
+	}
+	return c.missing
+}
+
+func (c *codeCache) gather(groups []int32) (known bool) {
+	var signs int32
+	for row, combination := range c.combinations[:len(groups)] {
+		groups[row] = c.groups[combination] - 1
+		signs |= groups[row]
+	}
+	return signs >= 0
+}
+
+func (c *codeCache) combine(keys []*vector.Vector, n int) {
+	if c.numbers == nil {
+		combinations := vector.Sized(c.combinations, n)
+		clear(combinations)
+		for k, key := range keys {
+			if c.leads[k] != k {
+				continue
+			}
+			radix := int32(key.Dict.Len() + 1)
+			for i, code := range vector.Values[int32](c.codes[k])[:len(combinations)] {
+				combinations[i] = combinations[i]*radix + code
+			}
+		}
+		c.combinations = combinations
+		return
+	}
+	c.parts = c.parts[:0]
+	for k, key := range keys {
+		if key.Dict == nil {
+			c.parts = append(c.parts, key)
+		} else if c.leads[k] == k {
+			c.parts = append(c.parts, c.codes[k])
+		}
+	}
+	c.combinations = append(c.combinations[:0], c.numbers.find(c.parts, n)...)
+	known := len(c.groups)
+	c.groups = vector.Sized(c.groups, c.numbers.len())
+	clear(c.groups[known:])
+}
+
+// remember takes the groups that were found for the rows that lookUp returned, and sets all groups.
+func (c *codeCache) remember(found, groups []int32) {
+	for i, row := range c.missing {
+		c.groups[c.combinations[row]] = found[i] + 1
+	}
+	c.gather(groups)
+}
