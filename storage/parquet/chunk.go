@@ -28,7 +28,8 @@ type chunkReader struct {
 	coded      bool
 	codes      []int32
 	plain      *vector.Vector
-	defs, reps []int32 // empty if all are the leaf's highest, and 0
+	defs, reps []int32    // empty if all are the leaf's highest, and 0
+	nulls      *pageNulls // if set, it takes the place of defs
 	values     int
 }
 
@@ -135,6 +136,11 @@ func (c *chunkReader) loadLevels(reps, defs []byte) error {
 	}
 	if l.def == 0 || levelWidth(l.def) <= 8 && isRunOf(defs, l.def, c.entries) {
 		return nil
+	}
+	if c.nulls != nil {
+		err := c.nulls.decode(defs, c.entries)
+		c.values -= c.nulls.count
+		return err
 	}
 	c.defs, c.values = vector.Sized(c.defs, c.entries), 0
 	err := decodeHybrid(c.defs, defs, levelWidth(l.def))

@@ -10,11 +10,11 @@ import (
 // flatColumn reads a column that is not nested. It decodes only the pages that hold a wanted row.
 type flatColumn struct {
 	*chunkReader
-	first    int64   // the row of the current page's first entry
-	ordinals []int32 // if the page has NULLs: each entry's place among the values, or a neighbour's
+	first  int64 // the row of the current page's first entry
+	levels pageNulls
 
 	out     *vector.Vector
-	nulls   vector.Bitmap
+	missing vector.Bitmap  // the NULL rows of out
 	source  *vector.Vector // of the pending rows
 	pending []int32
 }
@@ -32,22 +32,14 @@ func (c *flatColumn) seek(row int64) error {
 			return err
 		}
 	}
-	if err := c.loadPage(); err != nil {
-		return err
-	}
-	c.ordinals = vector.Sized(c.ordinals, len(c.defs))
-	ordinal, last, highest := int32(0), int32(c.values-1), c.decoder.leaf.def
-	for i, def := range c.defs {
-		c.ordinals[i] = min(ordinal, last)
-		ordinal += int32(vector.Count(def == highest))
-	}
-	return nil
+	c.nulls = &c.levels
+	return c.loadPage()
 }
 
 // read returns the given rows, which count from base.
 func (c *flatColumn) read(base int64, rows []int32) (*vector.Vector, error) {
 	c.out.Reset()
-	c.nulls, c.pending = c.nulls[:0], c.pending[:0]
+	c.missing, c.pending = c.missing[:0], c.pending[:0]
 	for done := 0; done < len(rows); {
 		if err := c.seek(base + int64(rows[done])); err != nil {
 			return nil, err
@@ -70,7 +62,7 @@ func (c *flatColumn) read(base int64, rows []int32) (*vector.Vector, error) {
 		}
 		c.out.Take(c.source, c.pending)
 	}
-	c.out.Nulls.Union(c.nulls)
+	c.out.Nulls.Union(c.missing)
 	return c.out, nil
 }
 
@@ -91,24 +83,29 @@ func (c *flatColumn) take(rows []int32, shift int32, done int) {
 		return
 	}
 	lo, hi := int(rows[0]+shift), int(rows[len(rows)-1]+shift)+1
-	if len(c.defs) == 0 && hi-lo == len(rows) && (c.coded || c.out.Width() > 0) {
+	full, run := c.values == c.entries, hi-lo == len(rows)
+	if full && run && (c.coded || c.out.Width() > 0) {
 		c.takeRun(lo, hi)
 		return
 	}
 	start := len(c.pending)
 	c.pending = vector.Sized(c.pending, start+len(rows))
 	picked := c.pending[start:][:len(rows)]
-	if len(c.defs) == 0 && c.coded {
+	switch {
+	case full && c.coded:
 		for i, row := range rows {
 			picked[i] = c.codes[row+shift]
 		}
+		return
+	case run && c.coded:
+		c.nulls.spread(picked, c.codes, lo, &c.missing, done)
 		return
 	}
 	for i, row := range rows {
 		picked[i] = row + shift
 	}
-	if len(c.defs) > 0 {
-		c.skipNulls(picked, done)
+	if !full {
+		c.nulls.pick(picked, int32(c.values-1), &c.missing, done)
 	}
 	if c.coded {
 		vector.Compose(picked, c.codes, picked)
@@ -125,17 +122,6 @@ func (c *flatColumn) takeRun(lo, hi int) {
 	default:
 		c.flush()
 		c.out.AppendRange(c.plain, lo, hi)
-	}
-}
-
-// skipNulls turns entries into places among the page's values, and notes which are NULL.
-func (c *flatColumn) skipNulls(entries []int32, done int) {
-	highest := c.decoder.leaf.def
-	for i, entry := range entries {
-		if c.defs[entry] != highest {
-			c.nulls.Add(done + i)
-		}
-		entries[i] = c.ordinals[entry]
 	}
 }
 

@@ -40,12 +40,20 @@ func decodeHybrid(out []int32, src []byte, width int) error {
 		}
 		value := int32(uint64(binary.LittleEndian.Uint32(src[:4])) & (1<<(8*size) - 1))
 		run := out[:min(count, len(out))]
-		for i := range run {
-			run[i] = value
-		}
+		fill(run, value)
 		out, src = out[len(run):], src[size:]
 	}
 	return nil
+}
+
+func fill(run []int32, value int32) {
+	const head = 32 // beyond it, copying what is there is faster
+	for i := range min(len(run), head) {
+		run[i] = value
+	}
+	for done := head; done < len(run); done *= 2 {
+		copy(run[done:], run[:done])
+	}
 }
 
 // isRunOf reports whether src, of at most eight bits a value, starts with at least n times value.
