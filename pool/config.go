@@ -16,6 +16,8 @@ const (
 	FIFO             // the job that came first
 )
 
+func (m Mode) String() string { return [...]string{"FAIR", "FIFO"}[m] }
+
 // DefaultPool takes the jobs that no rule or choice puts elsewhere.
 const DefaultPool = "default"
 

@@ -116,6 +116,9 @@ type View struct {
 	all    bool
 }
 
+// All reports whether the view has every user's work.
+func (v View) All() bool { return v.all }
+
 func (v View) sees(user string) bool { return v.all || user == v.user }
 
 // Queries returns the statements at work and the last that have ended, newest first.

@@ -23,10 +23,13 @@ import (
 func serve(args []string) (err error) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	ctx, log := context.Background(), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	startup, err := loadSettings(args)
 	if err != nil {
 		return err
+	}
+	ctx, log := context.Background(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if startup.Settings.Get(conf.LogFormat) == "json" {
+		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
 	if len(startup.Ignored) > 0 {
 		log.Info("these flags and settings have no effect in Skep", "names", strings.Join(startup.Ignored, " "))
@@ -66,6 +69,7 @@ func serve(args []string) (err error) {
 			return err
 		}
 	}
+	servePage(ctx, settings, access, log)
 	announce(address, access)
 
 	<-signals
