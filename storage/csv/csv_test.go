@@ -31,6 +31,7 @@ func TestSplit(t *testing.T) {
 		want   []string
 	}{
 		{nil, `a,"b,c", d`, []string{"a", "b,c", " d"}},
+		{options{"nullValue": "NA"}, ",first-,,¬é,the fourth,", []string{"NA", "first-", "NA", "¬é", "the fourth", "NA"}},
 		{nil, `"a\"b","c\\"`, []string{`a"b`, `c\`}},
 		{options{"escape": `"`}, `"a""b",c`, []string{`a"b`, "c"}},
 		{options{"sep": "||", "nullValue": "NA"}, `a||||""`, []string{"a", "NA", ""}},
@@ -66,6 +67,7 @@ func TestMisreadFilesGetAWarning(t *testing.T) {
 		"id,note\n1,\"a\nb\"\n":        "multiLine",
 		"id,note\n1,\"a \"\"b\"\" c\"": "option escape",
 		"id,name\n1,Andr\xe9\n":        "option encoding",
+		"n\nN/A\n1\n2\n":               "nullValue",
 		"n\n1\nN/A\n":                  "nullValue",
 	} {
 		var warnings string

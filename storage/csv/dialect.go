@@ -4,6 +4,7 @@ package csv
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"skep/exec/vector"
@@ -23,6 +24,7 @@ type Dialect struct {
 	trimLeft, trimRight           bool
 	trimLeftWrite, trimRightWrite bool
 	quoteAll, escapeQuotes        bool
+	special                       [256]bool // the bytes for which a written field may need quotes
 }
 
 // NewDialect reads the options.
@@ -40,6 +42,9 @@ func NewDialect(o *textual.Options) *Dialect {
 	}
 	if d.separator == "" {
 		o.Fail(sqlerr.Unclassified.Errorf("The option sep is empty. Give the text between fields, such as ',' or '\\t'."))
+	}
+	for _, c := range append([]byte(d.separator), '\r', '\n', d.quote, d.comment) {
+		d.special[c] = true
 	}
 	return d
 }
@@ -84,8 +89,18 @@ func (d *Dialect) AppendCell(dst []byte, i int, c vector.Cell) []byte {
 	if c.IsNull() {
 		return append(d.separate(dst, i), d.null...)
 	}
-	var buf [64]byte
-	return d.AppendField(dst, i, vector.String(d.scalars.Append(buf[:0], c)))
+	if c.Vec.Width() == 0 {
+		return d.AppendField(dst, i, c.Str())
+	}
+	// The text is made in place, and moved only if it needs more than that.
+	end := len(dst)
+	dst = d.separate(dst, i)
+	start := len(dst)
+	dst = d.scalars.Append(dst, c)
+	if text := dst[start:]; d.quoteAll || len(text) == 0 || text[0] <= '#' || text[len(text)-1] <= ' ' || slices.ContainsFunc(text, func(c byte) bool { return d.special[c] }) {
+		return d.AppendField(dst[:end], i, string(text))
+	}
+	return dst
 }
 
 func (d *Dialect) separate(dst []byte, i int) []byte {
@@ -98,17 +113,21 @@ func (d *Dialect) separate(dst []byte, i int) []byte {
 // AppendField appends the i-th field of a record, in quotes if it needs them.
 func (d *Dialect) AppendField(dst []byte, i int, text string) []byte {
 	dst = d.separate(dst, i)
-	if d.trimLeftWrite {
-		text = strings.TrimLeftFunc(text, isSpace)
+	for d.trimLeftWrite && text != "" && text[0] <= ' ' {
+		text = text[1:]
 	}
-	if d.trimRightWrite {
-		text = strings.TrimRightFunc(text, isSpace)
+	for d.trimRightWrite && text != "" && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
 	}
 	if text == "" {
 		return append(dst, d.emptyWrite...)
 	}
-	needsQuotes := d.quoteAll || strings.Contains(text, d.separator) || strings.ContainsAny(text, "\r\n") || text[0] == d.quote ||
-		d.escapeQuotes && strings.IndexByte(text, d.quote) >= 0 || i == 0 && text[0] == cmp.Or(d.comment, '#')
+	needsQuotes := d.quoteAll || text[0] == d.quote || i == 0 && text[0] == cmp.Or(d.comment, '#')
+	for k := 0; k < len(text) && !needsQuotes; k++ {
+		if c := text[k]; d.special[c] {
+			needsQuotes = c == '\r' || c == '\n' || c == d.quote && d.escapeQuotes || strings.HasPrefix(text[k:], d.separator)
+		}
+	}
 	if !needsQuotes || d.quote == 0 {
 		return append(dst, text...)
 	}

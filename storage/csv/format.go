@@ -88,8 +88,10 @@ func (f *fileFormat) InferSchema(ctx context.Context, files []storage.File) (fie
 				return textual.ErrEnough
 			}
 			for i := 0; f.inferTypes && !isHeader && i < min(len(fields), len(values)); i++ {
-				if fields[i].Type != types.String {
-					fields[i].Type = f.widen(fields[i], values[i], inspector)
+				if fields[i].Type != types.String || inspector.records <= inspectedRecords {
+					own := f.infer(values[i])
+					inspector.inspectValue(i, fields[i], values[i], own)
+					fields[i].Type = merger.Merge(fields[i].Type, own)
 				}
 			}
 			return nil
@@ -105,12 +107,6 @@ func (f *fileFormat) InferSchema(ctx context.Context, files []storage.File) (fie
 		fields[i].Type = textual.Settle(fields[i].Type, false)
 	}
 	return fields, nil
-}
-
-func (f *fileFormat) widen(field types.Field, value string, inspector *inspector) *types.Type {
-	own := f.infer(value)
-	inspector.inspectValue(field, value, own)
-	return merger.Merge(field.Type, own)
 }
 
 func checkTypes(schema []types.Field) error {

@@ -20,6 +20,7 @@ type inspector struct {
 	file    storage.File
 	records int
 	fields  int // of the first record
+	tallies []tally
 	warned  map[string]bool
 }
 
@@ -84,15 +85,33 @@ var (
 	localNumber = regexp.MustCompile(`^\s*[-(]?\p{Sc}?\s*\d[\d.,' ]*\s*[)%\p{Sc}]?\s*$`)
 )
 
+// tally counts the first values of a column.
+type tally struct {
+	typed, texts int
+	text         string // the first
+}
+
 // inspectValue says why a column that looks like dates or numbers is inferred to be a STRING.
-func (in *inspector) inspectValue(column types.Field, value string, inferred *types.Type) {
-	switch {
+func (in *inspector) inspectValue(i int, column types.Field, value string, inferred *types.Type) {
+	const stray = "has %q among the %s values of the column %s, which is read as STRING. If it means NULL, set the option nullValue."
+	if i >= len(in.tallies) {
+		in.tallies = append(in.tallies, make([]tally, i+1-len(in.tallies))...)
+	}
+	switch seen := &in.tallies[i]; {
+	case inferred.IsNumeric() || inferred.IsDatetime():
+		if seen.typed++; seen.texts > 0 && seen.typed > seen.texts {
+			in.warn(stray, seen.text, inferred, column.Name)
+		}
 	case inferred != types.String:
+	case column.Type == types.String:
+		seen.texts++
 	case localDate.MatchString(value):
 		in.warn("has dates such as %q in the column %s, which is read as STRING. Set the option dateFormat or timestampFormat.", value, column.Name)
 	case localNumber.MatchString(value):
 		in.warn("has numbers such as %q in the column %s, which is read as STRING. Declare it DECIMAL and set the option locale.", value, column.Name)
 	case column.Type.IsNumeric() || column.Type.IsDatetime():
-		in.warn("has %q among the %s values of the column %s, which is read as STRING. If it means NULL, set the option nullValue.", value, column.Type, column.Name)
+		in.warn(stray, value, column.Type, column.Name)
+	default:
+		seen.texts, seen.text = 1, strings.Clone(value)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -29,6 +31,9 @@ func NewSplitter(d *Dialect) *Splitter { return &Splitter{Dialect: d} }
 // Split returns a record's fields, in which an empty one is the text for NULL. They are good until the next call.
 func (s *Splitter) Split(record string) []string {
 	s.values, s.text, s.strayQuote, s.unclosed = s.values[:0], s.text[:0], false, false
+	if len(s.separator) == 1 && !s.trimLeft && !s.trimRight && strings.IndexByte(record, s.quote) < 0 {
+		return s.splitPlain(record)
+	}
 	for more := true; more; {
 		var value string
 		for s.trimLeft && record != "" && isSpace(rune(record[0])) && !strings.HasPrefix(record, s.separator) {
@@ -45,6 +50,35 @@ func (s *Splitter) Split(record string) []string {
 		s.values = append(s.values, cmp.Or(value, s.null))
 	}
 	return s.values
+}
+
+// splitPlain finds separators eight bytes at a time, since fields are too short to pay for a call each.
+func (s *Splitter) splitPlain(record string) []string {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	values, pattern, start := s.values, ones*uint64(s.separator[0]), 0
+	cut := func(end int) {
+		if value := record[start:end]; value == "" {
+			values = append(values, s.null)
+		} else {
+			values = append(values, value)
+		}
+		start = end + 1
+	}
+	at := 0
+	for ; at+8 <= len(record); at += 8 {
+		word := binary.LittleEndian.Uint64(vector.Bytes(record[at:])) ^ pattern
+		for matches := ^(word&lows + lows | word | lows); matches != 0; matches &= matches - 1 {
+			cut(at + bits.TrailingZeros64(matches)/8)
+		}
+	}
+	for ; at < len(record); at++ {
+		if record[at] == s.separator[0] {
+			cut(at)
+		}
+	}
+	cut(len(record))
+	s.values = values
+	return values
 }
 
 // quoted reads a field that starts with a quote. One whose closing quote has more text

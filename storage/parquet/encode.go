@@ -63,6 +63,9 @@ func (l *leafWriter) appendValue(dst []byte, i int) []byte {
 }
 
 func (l *leafWriter) appendPlain(dst []byte, lo, hi int) []byte {
+	if width := l.values.Width(); width == 8 && (l.physical == format.Int64 || l.physical == format.Double) || width == 4 {
+		return append(dst, l.values.Data[lo*width:hi*width]...)
+	}
 	for i := lo; i < hi; i++ {
 		if l.physical != format.Boolean {
 			dst = l.appendValue(dst, i)
@@ -73,39 +76,6 @@ func (l *leafWriter) appendPlain(dst []byte, lo, hi int) []byte {
 		}
 	}
 	return dst
-}
-
-// dictionary is a chunk's distinct values in the PLAIN encoding, and the code of each value.
-type dictionary struct {
-	plain []byte
-	size  int
-	codes []int32
-}
-
-// buildDictionary returns nil if the values repeat too little for one to pay.
-func (l *leafWriter) buildDictionary() *dictionary {
-	n := l.values.Len()
-	if l.physical == format.Boolean || n == 0 {
-		return nil
-	}
-	d, known := &dictionary{codes: make([]int32, n)}, map[string]int32{}
-	for i := range n {
-		start := len(d.plain)
-		d.plain = l.appendValue(d.plain, i)
-		code, ok := known[string(d.plain[start:])]
-		if ok {
-			d.plain = d.plain[:start]
-		} else {
-			code = int32(len(known))
-			known[string(d.plain[start:])] = code
-		}
-		d.codes[i] = code
-		if len(d.plain) > dictionaryBytes || len(known) > n/2 || len(known) == pageEntries && i < pageEntries+pageEntries/50 {
-			return nil
-		}
-	}
-	d.size = len(known)
-	return d
 }
 
 // pageEnd returns the entry and the value after a page that starts at the given ones. A page ends with a row.
@@ -130,22 +100,16 @@ func appendLevels(dst []byte, levels []int32, highest int32) []byte {
 }
 
 // statistics gives the count of NULLs, and the range where readers can rely on one.
-func (l *leafWriter) statistics() format.Statistics {
+// The candidates are values among which the extremes are, or nil for all.
+func (l *leafWriter) statistics(candidates []int32) format.Statistics {
 	v := l.values
 	stats := format.Statistics{NullCount: int64(len(l.defs) - v.Len())}
 	if v.Len() == 0 || v.Type.Collation != "" {
 		return stats
 	}
-	lo, hi := 0, 0
-	for i := range v.Len() {
-		switch {
-		case v.Type.IsFloating() && math.IsNaN(v.Float(i)):
-			return stats
-		case vector.Compare(v.Cell(i), v.Cell(lo)) < 0:
-			lo = i
-		case vector.Compare(v.Cell(i), v.Cell(hi)) > 0:
-			hi = i
-		}
+	lo, hi, ordered := extremesOf(v, candidates)
+	if !ordered {
+		return stats
 	}
 	least, greatest := l.appendValue(nil, lo), l.appendValue(nil, hi)
 	if l.physical == format.ByteArray {
@@ -161,4 +125,33 @@ func (l *leafWriter) statistics() format.Statistics {
 		stats.MinValue, stats.MaxValue = slices.Clip(least), slices.Clip(greatest)
 	}
 	return stats
+}
+
+// extremesOf returns the places of the least and the greatest value. It reports false if there is a NaN.
+func extremesOf(v *vector.Vector, candidates []int32) (lo, hi int, ordered bool) {
+	switch {
+	case candidates != nil:
+	case v.Width() == 8 && !v.Type.IsFloating():
+		return extremesOfWords(vector.Values[int64](v))
+	case v.Width() == 4 && !v.Type.IsFloating():
+		return extremesOfWords(vector.Values[int32](v))
+	default:
+		candidates = vector.Identity(v.Len())
+	}
+	for _, row := range candidates {
+		switch i := int(row); {
+		case v.Width() == 0 && v.Str(i) >= v.Str(lo) && v.Str(i) <= v.Str(hi):
+		case v.Type.IsFloating() && math.IsNaN(v.Float(i)):
+			return 0, 0, false
+		case vector.Compare(v.Cell(i), v.Cell(lo)) < 0:
+			lo = i
+		case vector.Compare(v.Cell(i), v.Cell(hi)) > 0:
+			hi = i
+		}
+	}
+	return lo, hi, true
+}
+
+func extremesOfWords[T int32 | int64](values []T) (lo, hi int, ordered bool) {
+	return slices.Index(values, slices.Min(values)), slices.Index(values, slices.Max(values)), true
 }

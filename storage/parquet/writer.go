@@ -30,6 +30,7 @@ type writer struct {
 	leaves  []*leafWriter
 	rows    int64 // of the row group being gathered
 
+	dict             dictionary
 	page, compressed []byte
 }
 
@@ -81,7 +82,7 @@ func (w *writer) Write(b *vector.Batch) error {
 }
 
 func (w *writer) Bytes() int64 {
-	size := int64(cap(w.page) + cap(w.compressed))
+	size := int64(cap(w.page)+cap(w.compressed)) + w.dict.bytes()
 	for _, l := range w.leaves {
 		size += l.values.Bytes() + 4*int64(cap(l.defs)+cap(l.reps))
 	}
@@ -121,14 +122,17 @@ func (w *writer) endGroup() error {
 func (w *writer) writeChunk(l *leafWriter) (format.ColumnMetaData, error) {
 	chunk := format.ColumnMetaData{
 		Type: l.physical, PathInSchema: l.path, Codec: w.codec.id, NumValues: int64(len(l.defs)),
-		Statistics: l.statistics(), Encoding: []format.Encoding{format.RLE, format.Plain},
+		Encoding: []format.Encoding{format.RLE, format.Plain},
 	}
-	encoding, dict := format.Plain, l.buildDictionary()
-	if dict != nil {
+	encoding, dict := format.Plain, &w.dict
+	if !dict.build(l) {
+		dict, chunk.Statistics = nil, l.statistics(nil)
+	} else {
+		chunk.Statistics = l.statistics(dict.firsts)
 		encoding, chunk.DictionaryPageOffset = format.RLEDictionary, w.offset
 		chunk.Encoding = append(chunk.Encoding, encoding)
 		chunk.EncodingStats = append(chunk.EncodingStats, format.PageEncodingStats{PageType: format.DictionaryPage, Encoding: format.Plain, Count: 1})
-		header := format.DictionaryPageHeader{NumValues: int32(dict.size), Encoding: format.Plain}
+		header := format.DictionaryPageHeader{NumValues: int32(len(dict.firsts)), Encoding: format.Plain}
 		if err := w.writePage(&chunk, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, dict.plain); err != nil {
 			return chunk, err
 		}
@@ -144,7 +148,7 @@ func (w *writer) writeChunk(l *leafWriter) (format.ColumnMetaData, error) {
 		if w.page = appendLevels(w.page, l.defs[entry:endEntry], l.def); dict == nil {
 			w.page = l.appendPlain(w.page, value, endValue)
 		} else {
-			width := max(1, levelWidth(int32(dict.size-1)))
+			width := max(1, levelWidth(int32(len(dict.firsts)-1)))
 			w.page = appendHybrid(append(w.page, byte(width)), dict.codes[value:endValue], width)
 		}
 		header := format.DataPageHeader{

@@ -92,14 +92,10 @@ var decompressors = map[string]func(io.Reader) (io.Reader, error){
 	".deflate": func(r io.Reader) (io.Reader, error) { return zlib.NewReader(r) },
 	".bz2":     func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
 	".zst":     func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
-	".snappy":  refuseCodec("Snappy"),
-	".lz4":     refuseCodec("LZ4"),
-}
-
-func refuseCodec(name string) func(io.Reader) (io.Reader, error) {
-	return func(io.Reader) (io.Reader, error) {
-		return nil, sqlerr.Unsupported("text files in Hadoop's %s framing", name)
-	}
+	".zstd":    func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
+	".gzip":    func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+	".snappy":  snappyBlocks.newReader,
+	".lz4":     lz4Blocks.newReader,
 }
 
 func (l Layout) divisible(file storage.File) bool {

@@ -48,7 +48,8 @@ func TestCompressionAndEncodings(t *testing.T) {
 		lines.AppendStr(strings.Repeat("blåbær", 1+i%7))
 	}
 	for _, options := range []map[string]string{
-		{"compression": "gzip"}, {"compression": "zstd"}, {"compression": "deflate", "encoding": "ISO-8859-1"}, {"encoding": "UTF-16LE"},
+		{"compression": "gzip"}, {"compression": "zstd"}, {"compression": "snappy"}, {"compression": "lz4"},
+		{"compression": "deflate", "encoding": "ISO-8859-1"}, {"encoding": "UTF-16LE"},
 	} {
 		f, err := NewLineFormat(NewOptions(options, Session{}))
 		if err != nil {

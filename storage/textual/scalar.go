@@ -20,7 +20,7 @@ type Scalars struct {
 	Times
 	nan, positiveInf, negativeInf string
 	digits                        *strings.Replacer // from the locale's form of a decimal
-	preferDate                    bool
+	localized, preferDate         bool
 }
 
 // NewScalars reads the options that bear on single values.
@@ -31,6 +31,7 @@ func NewScalars(o *Options) *Scalars {
 	}
 	if locale := o.Text("locale", ""); locale != "" {
 		if sample := []rune(message.NewPrinter(language.Make(locale)).Sprintf("%.1f", 12345.6)); len(sample) == 8 {
+			s.localized = true
 			s.digits = strings.NewReplacer(string(sample[2]), "", string(sample[6]), ".")
 		}
 	}
@@ -39,6 +40,10 @@ func NewScalars(o *Options) *Scalars {
 
 // Parse appends text as a value of out's type, and reports whether it is one.
 func (s *Scalars) Parse(out *vector.Vector, text string) bool {
+	if x, ok := s.parsePlain(out.Type, text); ok && !out.Wide {
+		out.AppendInt(x)
+		return true
+	}
 	var value types.Value
 	ok := false
 	switch t := out.Type; {
@@ -70,6 +75,44 @@ func (s *Scalars) Parse(out *vector.Vector, text string) bool {
 		out.AppendValue(value)
 	}
 	return ok
+}
+
+// parsePlain is the short way for a BIGINT, INT or DECIMAL that is only digits, a minus and a point, and needs no rounding.
+func (s *Scalars) parsePlain(t *types.Type, text string) (x int64, ok bool) {
+	whole, scale := 0, 0 // the most digits of each part
+	switch {
+	case t.Kind == types.KindBigInt:
+		whole = 18
+	case t.Kind == types.KindInt:
+		whole = 9
+	case t.Kind == types.KindDecimal && !s.localized:
+		whole, scale = min(t.Precision, 18)-t.Scale, t.Scale
+	}
+	if whole <= 0 {
+		return 0, false
+	}
+	digits, point := strings.TrimPrefix(text, "-"), -1
+	for i := range len(digits) {
+		if c := digits[i] - '0'; c <= 9 {
+			x = 10*x + int64(c)
+		} else if digits[i] != '.' || point >= 0 || scale == 0 {
+			return 0, false
+		} else {
+			point = i
+		}
+	}
+	if point < 0 {
+		point = len(digits)
+	} else {
+		scale -= len(digits) - point - 1
+	}
+	for range scale {
+		x *= 10
+	}
+	if len(digits) < len(text) {
+		x = -x
+	}
+	return x, point > 0 && point <= whole && scale >= 0
 }
 
 func isBoolean(text string) bool {

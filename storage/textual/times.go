@@ -12,7 +12,7 @@ import (
 type Times struct {
 	Zone     datetime.Zone
 	inferred *types.Type
-	patterns map[types.Kind]timePattern
+	patterns [types.KindTimestampNTZ + 1]timePattern
 }
 
 type timePattern struct {
@@ -26,14 +26,14 @@ func newTimes(o *Options) Times {
 		o.Fail(err)
 		return timePattern{p, o.Text(option, "") != ""}
 	}
-	return Times{Zone: o.Zone, inferred: cmp.Or(o.Timestamp, types.Timestamp), patterns: map[types.Kind]timePattern{
+	return Times{Zone: o.Zone, inferred: cmp.Or(o.Timestamp, types.Timestamp), patterns: [...]timePattern{
 		types.KindDate:         pattern("dateFormat", "yyyy-MM-dd"),
 		types.KindTimestamp:    pattern("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]"),
 		types.KindTimestampNTZ: pattern("timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS]"),
 	}}
 }
 
-func (s Times) parseTime(t *types.Type, text string) (types.Value, bool) {
+func (s *Times) parseTime(t *types.Type, text string) (types.Value, bool) {
 	p := s.patterns[t.Kind]
 	var x int64
 	var stamp datetime.Stamp
@@ -65,7 +65,7 @@ func (s Times) parseTime(t *types.Type, text string) (types.Value, bool) {
 }
 
 // InferTime returns the date or timestamp type of which text is a value, or nil. A date must match its pattern exactly.
-func (s Times) InferTime(text string, dates bool) *types.Type {
+func (s *Times) InferTime(text string, dates bool) *types.Type {
 	if _, ok := s.patterns[types.KindDate].Parse(text); ok && dates {
 		return types.Date
 	}
@@ -77,10 +77,13 @@ func (s Times) InferTime(text string, dates bool) *types.Type {
 	return nil
 }
 
-func (s Times) appendTime(dst []byte, t *types.Type, x int64) []byte {
+func (s *Times) appendTime(dst []byte, t *types.Type, x int64) []byte {
 	var zone datetime.Zone
 	switch t.Kind {
 	case types.KindDate:
+		if year0, year10000 := int64(-719528), int64(2932897); x >= year0 && x < year10000 && !s.patterns[t.Kind].given {
+			return datetime.AppendDate(dst, int32(x))
+		}
 		x *= datetime.Day
 	case types.KindTimestamp:
 		zone = s.Zone

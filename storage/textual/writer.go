@@ -37,9 +37,13 @@ func NewOutput(o *Options, l Layout) Output {
 		return Output{l, ".zst", func(w io.Writer) (io.WriteCloser, error) {
 			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		}}
+	case "snappy":
+		return Output{l, ".snappy", snappyBlocks.newWriter}
+	case "lz4":
+		return Output{l, ".lz4", lz4Blocks.newWriter}
 	default:
 		return Output{l, "", func(io.Writer) (io.WriteCloser, error) {
-			return nil, sqlerr.CodecNotAvailable.Errorf("Text files cannot be written with the compression %q. Use gzip, zstd, deflate or none.", name)
+			return nil, sqlerr.CodecNotAvailable.Errorf("Text files cannot be written with the compression %q. Use gzip, zstd, deflate, snappy, lz4 or none.", name)
 		}}
 	}
 }
