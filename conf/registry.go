@@ -71,6 +71,8 @@ var sessionSettings = []Setting{
 	define(Session, QueryTimeout, Duration, "0ms", "Ends a statement that runs longer. 0 is no limit."),
 	define(Session, Substitute, Bool, "true", "Replaces ${name} in statements."),
 	define(Session, QuoteCollated, Bool, "true", "Sends a string that has a collation in double quotes, as Spark's server does."),
+	define(Session, "spark.sql.legacy.viewSchemaBindingMode", Bool, "true", "A view may say WITH SCHEMA how it follows changes of its tables."),
+	define(Session, "spark.sql.legacy.viewSchemaCompensation", Bool, "true", "A view that does not say so casts changed columns back to their types, even with loss."),
 	define(Session, DefaultSource, Text, "parquet", "The format of a table created without USING."),
 	define(Session, OverwriteMode, Choice, "STATIC", "DYNAMIC makes INSERT OVERWRITE replace only the partitions that get rows.", "STATIC", "DYNAMIC"),
 	define(Session, InferPartitions, Bool, "true", "Infers the types of discovered partition columns. Otherwise they are STRING."),

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
 	"skep/metastore"
@@ -35,11 +36,11 @@ func (r *run) bindQuery(q ast.Query) (*bound, error) {
 		return nil, err
 	}
 	r.logWarnings(a)
-	return &bound{n, declaredFields(n), a.Uses()}, nil
+	return &bound{n, declaredFields(n, a.Comments()), a.Uses()}, nil
 }
 
 // declaredFields returns a plan's columns. One that is a table's column as it is keeps its comment, CHAR or VARCHAR.
-func declaredFields(root plan.Node) []types.Field {
+func declaredFields(root plan.Node, viewComments map[plan.ColID]string) []types.Field {
 	declared, unpadded := map[plan.ColID]types.Field{}, map[plan.ColID]bool{}
 	// Only the padding of a CHAR column reads it unpadded.
 	pass := func(items []plan.Item) {
@@ -49,6 +50,9 @@ func declaredFields(root plan.Node) []types.Field {
 					declared[it.Col.ID] = field
 				}
 			})
+			if comment, ok := viewComments[it.Col.ID]; ok {
+				declared[it.Col.ID] = types.Field{Type: cmp.Or(declared[it.Col.ID].Type, it.Col.Type), Comment: comment}
+			}
 		}
 	}
 	traced := map[*plan.Shared]bool{}

@@ -112,7 +112,7 @@ func (r *run) bindCached(t *metastore.Table) (*cachedTable, error) {
 	if t.View != nil {
 		fmt.Fprint(sources.digest, r.session.user) // a view may filter by current_user()
 	}
-	source := &bound{plan: n, columns: declaredFields(n)}
+	source := &bound{plan: n, columns: declaredFields(n, nil)}
 	return &cachedTable{run: r, name: quoted(t), key: r.cacheKey(t), version: string(sources.digest.Sum(nil)), source: source}, nil
 }
 

@@ -248,6 +248,18 @@ func Safe(bind Binder) Binder {
 	}
 }
 
+// OnlyText refuses the implicit cast to STRING for the arguments from the given one on.
+func OnlyText(from int, bind Binder) Binder {
+	return func(c *Call) *plan.Expr {
+		for i := from; i < len(c.Args); i++ {
+			if c.Args[i] != nil {
+				c.Require(i, coerce.Type(types.String))
+			}
+		}
+		return bind(c)
+	}
+}
+
 // OrNull makes a function give NULL where it would raise, as the try_ family does.
 func OrNull(bind Binder) Binder {
 	return func(c *Call) *plan.Expr {

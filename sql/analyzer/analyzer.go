@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ type Analyzer struct {
 	uses      []Use
 	warnings  []string
 	depth     int
-	assigning bool               // in an INSERT
+	assigning bool // in an INSERT
+	comments  map[plan.ColID]string
 	padded    map[plan.ColID]int // the lengths of CHAR columns
 }
 
@@ -43,7 +45,7 @@ type context struct {
 
 // New returns an analyser for a statement that runs under env.
 func New(env *plan.Env, catalog Catalog) *Analyzer {
-	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}}
+	a := &Analyzer{catalog: catalog, ids: env.IDs, padded: map[plan.ColID]int{}, comments: map[plan.ColID]string{}}
 	a.root = &context{Analyzer: a, env: env}
 	return a
 }
@@ -78,7 +80,11 @@ func (c *context) parserOptions() parser.Options {
 }
 
 func (c *context) identifier(arg ast.Expr) string {
-	e := c.binder("IDENTIFIER").expr(arg)
+	e, err := guarded(func() *plan.Expr { return c.binder("IDENTIFIER").expr(arg) })
+	if sqlerr.UnresolvedColumn.Has(err) {
+		fail(arg, sqlerr.NotAConstantString.Sub("NOT_CONSTANT"), "IDENTIFIER takes a constant or a variable, not a column. %w", errors.Unwrap(err))
+	}
+	check(arg, err)
 	if !e.Foldable() {
 		fail(arg, sqlerr.NotAConstantString.Sub("NOT_CONSTANT"), "IDENTIFIER takes a constant, not %s.", plan.Pretty(e))
 	}
@@ -106,6 +112,9 @@ func (a *Analyzer) Expr(e ast.Expr) (*plan.Expr, error) {
 
 // Uses lists what the statement has named so far, once for each mention.
 func (a *Analyzer) Uses() []Use { return a.uses }
+
+// Comments returns those of the views' columns that the statement has read.
+func (a *Analyzer) Comments() map[plan.ColID]string { return a.comments }
 
 // Warnings lists what the statement asks for and does not get, such as unknown hints.
 func (a *Analyzer) Warnings() []string { return a.warnings }

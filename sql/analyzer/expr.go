@@ -175,7 +175,8 @@ func (b *binder) operator(e *ast.Operator) *plan.Expr {
 		if kind := args[0].Type.Kind; kind != types.KindBoolean && kind != types.KindVoid {
 			fail(e, sqlerr.DatatypeMismatch.Sub("UNEXPECTED_INPUT_TYPE"), "IS UNKNOWN tests a BOOLEAN, not %s. Use IS NULL.", args[0].Type)
 		}
-		return b.call(e, name, args...)
+		test := b.call(e, name, args...)
+		return test.Labelled(func() string { return strings.TrimSuffix(plan.Pretty(test), "NULL)") + "UNKNOWN)" })
 	}
 	switch e.Name {
 	case "negative":

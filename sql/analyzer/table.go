@@ -67,7 +67,7 @@ func (c *context) expanding(kind string, name []string, temporary bool, env *pla
 
 func (c *context) view(found *Relation) relation {
 	view := *found.View
-	if settings := c.root.env; view.Mode != "" && settings.Setting("spark.sql.legacy.viewSchemaBindingMode") == "false" {
+	if settings := c.root.env; !found.Temporary && settings.Setting("spark.sql.legacy.viewSchemaBindingMode") == "false" {
 		if view.Mode = ast.SchemaCompensation; settings.Setting("spark.sql.legacy.viewSchemaCompensation") == "false" {
 			view.Mode = ast.SchemaBinding
 		}
@@ -84,11 +84,19 @@ func (c *context) view(found *Relation) relation {
 	// Columns that the view named itself stay as they are, and only their types evolve.
 	renames := view.QueryColumns != nil && !slices.EqualFunc(view.Schema, view.QueryColumns, func(f types.Field, name string) bool { return f.Name == name })
 	if view.Schema == nil || view.Mode == ast.SchemaEvolution && !renames {
+		for i, col := range body.cols {
+			if view.Schema != nil && slices.ContainsFunc(body.cols[:i], func(other column) bool { return c.same(col.Name, other.Name) }) {
+				fail(nowhere, sqlerr.ColumnAlreadyExists, "The query of the view %s now has two columns named %s.", ast.Name{Parts: found.Name}, types.Quote(col.Name))
+			}
+		}
 		return body.renamed(found.Name, nil)
 	}
 	items := make([]plan.Item, len(view.Schema))
 	for i, source := range inner.viewColumns(found, body) {
 		items[i] = c.ids.Item(view.Schema[i].Name, inner.viewCast(&view, view.Schema[i], source.Ref()))
+		if comment := view.Schema[i].Comment; comment != "" {
+			c.comments[items[i].Col.ID] = comment
+		}
 		if length := c.padded[source.ID]; length > 0 {
 			c.padded[items[i].Col.ID] = length
 		}

@@ -59,7 +59,7 @@ func newWeigher(spec Spec) *weigher {
 	switch {
 	case spec.Base == "no" || strings.HasPrefix(spec.Base, "nb"):
 		tag = language.Make("nn")
-	case strings.HasPrefix(spec.Base, "sr_Latn"):
+	case spec.Base == "bs" || strings.HasPrefix(spec.Base, "sr_Latn"):
 		tag = language.Croatian
 	}
 	at := func(strength string) *collate.Collator {

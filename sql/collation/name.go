@@ -17,14 +17,15 @@ const (
 )
 
 // locales are the languages whose rules golang.org/x/text has, or that need none beyond Unicode's.
-var locales = strings.Fields(`af ar as az be bg bn bs bs_Cyrl ca cs cy da de de_AUT dz ee el en en_USA eo es et fa fa_AFG
-	ff fi fil fo fr fr_CAN ga gu ha haw he he_ISR hi hr hu hy id id_IDN ig is it ja ka kk kl km kn ko kok lb ln lt lv mk ml mr
-	ms mt my nb nb_NOR nl nn no nso om or pa pa_Guru pa_Guru_IND pl ps pt ro ru se si sk sl sq sr sr_Cyrl sr_Cyrl_BIH
-	sr_Cyrl_MNE sr_Cyrl_SRB sr_Latn sr_Latn_BIH sr_Latn_SRB st sv sw ta te th tn to tr uk ur vi wae xh yo zh zh_Hans
-	zh_Hans_CHN zh_Hans_SGP zh_Hant zh_Hant_HKG zh_Hant_MAC zh_Hant_TWN zu`)
+var locales = strings.Fields(`af ar as be bg bn bs ca cs cy de de_AUT dz ee el en en_USA eo es et fa fa_AFG ff fi fil fo fr fr_CAN ga gu ha
+	he he_ISR hi hr hu hy id id_IDN ig is it ka kl km kn ko kok lb ln lt mk ml mr ms my nb nb_NOR nl nn no nso om
+	or pa pa_Guru pa_Guru_IND pl ps pt ro ru se si sk sl sq sr sr_Cyrl sr_Cyrl_BIH sr_Cyrl_MNE sr_Cyrl_SRB sr_Latn
+	sr_Latn_BIH sr_Latn_SRB st sv sw ta te tn to tr uk ur vi xh yo zh zh_Hans zh_Hans_CHN zh_Hans_SGP zh_Hant
+	zh_Hant_HKG zh_Hant_MAC zh_Hant_TWN zu`)
 
-// missingLocales are Spark's others.
-var missingLocales = strings.Fields("am ar_SAU bo br ceb chr dsb ff_Adlm fy gl hsb ku ky lij lkt lo mn ne sa smn tk ug uz wo yi")
+// missingLocales are Spark's others, for which it has no rules or outdated ones.
+var missingLocales = strings.Fields(`am ar_SAU az bo br bs_Cyrl ceb chr da dsb ff_Adlm fy gl haw hsb ja kk ku ky lij lkt lo lv mn mt ne
+	sa smn th tk ug uz wae wo yi`)
 
 // Spec is a collation's name, taken apart.
 type Spec struct {

@@ -103,7 +103,9 @@ func (p *parser) with() *ast.With {
 			table.Columns = p.identifiers()
 		}
 		if p.accept("MAX", "RECURSION", "LEVEL") {
-			table.MaxLevels = int64(p.integer())
+			if table.MaxLevels = int64(p.integer()); !with.Recursive {
+				p.failAt(table.At, sqlerr.Unclassified.Errorf("MAX RECURSION LEVEL needs WITH RECURSIVE."))
+			}
 		}
 		p.accept("AS")
 		table.Query = p.subquery()

@@ -67,6 +67,14 @@ func At(err error, pos Pos) error {
 	return &Error{Class: e.Class, Cause: e.Cause, Pos: pos}
 }
 
+// Unplaced removes err's position, which points into another text than the statement's, such as a view's.
+func Unplaced(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return &Error{Class: e.Class, Cause: e.Cause}
+	}
+	return err
+}
+
 // Render returns the message, then the place in sql with a caret under it.
 func (e *Error) Render(sql string) string {
 	at := int(e.Pos) - 1

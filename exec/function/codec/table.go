@@ -44,8 +44,8 @@ func Functions() []fn.Def {
 		fn.Func("url_encode", fn.Map1(encodeURL)),
 		fn.Func("url_decode", fn.Try1(decodeURL)),
 		fn.Func("try_url_decode", fn.OrNull(fn.Try1(decodeURL))),
-		fn.Func("parse_url", fn.Lenient(parseURL)),
-		fn.Func("try_parse_url", fn.OrNull(parseURL)),
+		fn.Func("parse_url", fn.OnlyText(0, fn.Lenient(parseURL))),
+		fn.Func("try_parse_url", fn.OnlyText(0, fn.OrNull(parseURL))),
 	}
 }
 

@@ -83,6 +83,9 @@ func subscript(c *fn.Call) *plan.Expr {
 }
 
 func fromZero(c *fn.Call) *plan.Expr {
+	if c.Name == "get" && c.Is(1, types.KindString) {
+		c.Coerce(1, coerce.Type(types.Int))
+	}
 	c.Want(coerce.AnyArray, coerce.Integral)
 	return c.Rows(c.Type(0).Elem, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
 		elems, at := args[0].Elems(), int(args[1].Int())
@@ -181,6 +184,9 @@ func fieldOfEach(c *fn.Call) *plan.Expr {
 func count(x vector.Cell) int32 { return int32(x.Elems().Len()) }
 
 func size(c *fn.Call) *plan.Expr {
+	if c.Is(0, types.KindVoid) {
+		elemOf(c, 0)
+	}
 	c.Want(coerce.OneOf(coerce.AnyArray, coerce.AnyMap))
 	e := fn.Map1(count)(c)
 	if !c.Env.ANSI && c.Env.Flag("spark.sql.legacy.sizeOfNull") {

@@ -36,7 +36,7 @@ func Functions() []fn.Def {
 		fn.Func("arrays_overlap", arraysOverlap),
 		fn.Func("array_min", arrayExtreme(-1)),
 		fn.Func("array_max", arrayExtreme(1)),
-		fn.Func("array_join", arrayJoin),
+		fn.Func("array_join", fn.OnlyText(1, arrayJoin)),
 		fn.Func("array_repeat", arrayRepeat),
 		fn.Func("arrays_zip", arraysZip),
 		fn.Func("flatten", flatten),
@@ -52,7 +52,7 @@ func Functions() []fn.Def {
 		fn.Func("map_from_entries", mapFromEntries),
 		fn.Func("map_concat", mapConcat),
 		fn.Func("map_contains_key", mapContainsKey),
-		fn.Func("str_to_map", fn.Optional(stringToMap, 1, plan.String(","), plan.String(":"))),
+		fn.Func("str_to_map", fn.Optional(fn.OnlyText(0, stringToMap), 1, plan.String(","), plan.String(":"))),
 
 		fn.Func("transform", transform),
 		fn.Func("filter", filter),

@@ -57,6 +57,9 @@ func fromJSON(c *fn.Call) *plan.Expr {
 
 func toJSON(c *fn.Call) *plan.Expr {
 	o := options(c, 1)
+	if c.Is(0, types.KindVoid) {
+		return plan.Null(types.String)
+	}
 	checkJSONType(c, c.Type(0))
 	return printing(c, o, json.NewDialect(o).Append)
 }

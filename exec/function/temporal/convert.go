@@ -138,6 +138,8 @@ func toDate(c *fn.Call) *plan.Expr {
 
 func unixTimestamp(c *fn.Call) *plan.Expr {
 	c.Defaults(0, c.Call("current_timestamp"), plan.String("yyyy-MM-dd HH:mm:ss"))
+	c.Require(0, coerce.Type(types.String, types.Date, types.Timestamp, types.TimestampNTZ))
+	c.Require(1, coerce.Type(types.String))
 	t := types.Timestamp
 	if c.Is(0, types.KindTimestampNTZ) {
 		t = types.TimestampNTZ

@@ -50,10 +50,10 @@ func Functions() []fn.Def {
 		fn.Func("levenshtein", levenshtein),
 		fn.Func("sentences", sentences),
 		fn.Contextual("collate collation"),
-		fn.Func("soundex", fn.Map1(soundex)),
+		fn.Func("soundex", fn.OnlyText(0, fn.Map1(soundex))),
 		fn.Func("luhn_check", fn.Map1(luhn)),
 		fn.Func("quote", fn.Map1(func(s string) string { return "'" + strings.ReplaceAll(s, "'", `\'`) + "'" })),
-		fn.Func("mask", fn.Optional(mask, 1, plan.String("X"), plan.String("x"), plan.String("n"), plan.Null(types.String))).
+		fn.Func("mask", fn.Optional(fn.OnlyText(0, mask), 1, plan.String("X"), plan.String("x"), plan.String("n"), plan.Null(types.String))).
 			Named("str", "upperChar", "lowerChar", "digitChar", "otherChar"),
 		fn.Func("like", like),
 		fn.Func("ilike", ilike),
