@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"skep/exec/eval"
 	"skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -35,19 +34,13 @@ func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, erro
 	if err != nil {
 		return nil, err
 	}
-	rows := w.rows
-	if e.Agg.Filter != nil {
-		if rows, frames, err = w.filtered(e.Agg.Filter, frames); err != nil {
-			return nil, err
-		}
-	}
-	args, err := w.values(rows, exprs...)
+	args, err := w.values(w.rows, exprs...)
 	if err != nil {
 		return nil, err
 	}
 	a := &frameAggregator{
 		worker: w.worker, batchRows: w.BatchRows, newState: impl,
-		args: &vector.Batch{Cols: args, N: rows.N}, taken: vector.NewBatch(exprTypes(exprs)),
+		args: &vector.Batch{Cols: args, N: w.rows.N}, taken: vector.NewBatch(exprTypes(exprs)),
 	}
 	distinct, places := distinctFrames(frames)
 	results, out := vector.New(e.Type), vector.New(e.Type)
@@ -56,26 +49,6 @@ func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, erro
 	}
 	out.Take(results, places)
 	return out, nil
-}
-
-// filtered returns the rows that pass cond, and the frames as runs of those.
-func (w *windower) filtered(cond *plan.Expr, frames extents) (*vector.Batch, extents, error) {
-	predicate, err := eval.CompilePredicate(cond, w.cols)
-	if err != nil {
-		return nil, frames, err
-	}
-	passed, err := predicate.Select(w.rows)
-	rows := vector.NewBatch(w.rows.Types())
-	rows.Take(w.rows, passed)
-	renumber := func(bounds []int32) []int32 {
-		renumbered := make([]int32, len(bounds))
-		for i, row := range bounds {
-			at, _ := slices.BinarySearch(passed, row)
-			renumbered[i] = int32(at)
-		}
-		return renumbered
-	}
-	return rows, extents{renumber(frames.start), renumber(frames.end)}, err
 }
 
 // distinctFrames drops the frames that repeat the one before, and says where each row's frame went.

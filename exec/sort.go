@@ -63,7 +63,10 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 	if err != nil {
 		return err
 	} else if all == nil {
-		return x.driveRanges(c, runs, d, open)
+		return x.driveRanges(c, runs, d, func(w *worker, next push) rangeStep {
+			step := open(w, next)
+			return func(_ keyRange, read rangeReader) error { return read(step) }
+		})
 	}
 	keys := all.Cols[len(all.Cols)-1]
 	splitters := sampleSplitters(keys, all.N/(bucketBatches*x.BatchRows))

@@ -87,24 +87,45 @@ func (s *sortedRuns) write(t *pool.Task, b *vector.Batch) error {
 	return s.account.Add(held)
 }
 
-// cuts returns the start of each range of about that many bytes, and the number of rows in all.
-func (s *sortedRuns) cuts(bytes int64) (starts []place, rows int64) {
+// keyRange is a part of the order, which ends where the next begins.
+type keyRange struct {
+	starts []place // of its pieces, each of which fits in memory
+	long   bool    // it is one group that does not fit
+}
+
+// ranges cuts the order into ranges of about that many bytes, and counts the rows.
+func (s *sortedRuns) ranges(bytes int64) (ranges []keyRange, rows int64) {
 	fences := slices.Concat(s.runs...)
 	slices.SortFunc(fences, func(a, b fence) int { return a.compare(b.place) })
-	starts = []place{{run: -1}}
 	var size int64
-	for _, f := range fences {
-		start := f.place
+	begin := func(start place, long bool) { ranges, size = append(ranges, keyRange{[]place{start}, long}), 0 }
+	begin(place{run: -1}, false)
+	for len(fences) > 0 {
+		start, n, weight := fences[0].place, 1, fences[0].weight()
 		if s.group >= 0 {
-			start = place{key: f.key[:f.groupKey], run: -1}
+			start = place{key: start.key[:fences[0].groupKey], run: -1}
+			for ; n < len(fences) && strings.HasPrefix(fences[n].key, start.key); n++ {
+				weight += fences[n].weight()
+			}
 		}
-		if size > bytes && start != starts[len(starts)-1] {
-			starts, size = append(starts, start), 0
+		long := n > 1 && weight > 2*bytes
+		if long || size > bytes {
+			begin(start, long)
 		}
-		size, rows = size+f.Bytes+sortRowBytes*int64(f.Rows), rows+int64(f.Rows)
+		for _, f := range fences[:n] {
+			if last := &ranges[len(ranges)-1]; long && size > bytes {
+				last.starts, size = append(last.starts, f.place), 0
+			}
+			size, rows = size+f.weight(), rows+int64(f.Rows)
+		}
+		if fences = fences[n:]; long {
+			begin(place{key: start.key + "\xff", run: -1}, false) // no key goes on with that byte
+		}
 	}
-	return starts, rows
+	return ranges, rows
 }
+
+func (f fence) weight() int64 { return f.Bytes + sortRowBytes*int64(f.Rows) }
 
 // scan gives visit, run by run, the rows from one place up to another, or to the end if that is nil.
 func (s *sortedRuns) scan(cursor *spill.Cursor, from place, to *place, visit func(b *vector.Batch, lo, hi int) error) error {
@@ -137,27 +158,40 @@ func (s *sortedRuns) scan(cursor *spill.Cursor, from place, to *place, visit fun
 // bucketStep is one worker's way to sort some rows of all, and to push on what comes of them.
 type bucketStep func(all *vector.Batch, bucket []int32) error
 
+// rangeReader gives step each piece of a range.
+type rangeReader func(step bucketStep) error
+
+type rangeStep func(r keyRange, read rangeReader) error
+
 // driveRanges makes each range a morsel.
-func (x *executor) driveRanges(c *collector, s *sortedRuns, d *demand, open func(w *worker, next push) bucketStep) error {
-	starts, rows := s.cuts(min(x.workerRoom(c.memory), rangeBytes))
-	return x.drive(source{morsels: len(starts), rows: rows, open: func(w *worker, next push) (func(int) error, error) {
+func (x *executor) driveRanges(c *collector, s *sortedRuns, d *demand, open func(w *worker, next push) rangeStep) error {
+	ranges, rows := s.ranges(min(x.workerRoom(c.memory), rangeBytes))
+	return x.drive(source{morsels: len(ranges), rows: rows, open: func(w *worker, next push) (func(int) error, error) {
 		step, cursor, all := open(w, next), s.file.Cursor(), vector.NewBatch(c.types)
 		var bucket []int32
 		return func(m int) error {
-			var to *place
-			if m+1 < len(starts) {
-				to = &starts[m+1]
-			}
-			all.Reset()
-			err := s.scan(cursor, starts[m], to, func(b *vector.Batch, lo, hi int) error {
-				all.AppendRange(b, lo, hi)
-				return cmp.Or(c.hoards[w.index].account.Set(all.Bytes()+sortRowBytes*int64(all.N)), w.task.Yield())
+			return step(ranges[m], func(take bucketStep) error {
+				for i, from := range ranges[m].starts {
+					var to *place
+					if i+1 < len(ranges[m].starts) {
+						to = &ranges[m].starts[i+1]
+					} else if m+1 < len(ranges) {
+						to = &ranges[m+1].starts[0]
+					}
+					all.Reset()
+					err := s.scan(cursor, from, to, func(b *vector.Batch, lo, hi int) error {
+						all.AppendRange(b, lo, hi)
+						return cmp.Or(c.hoards[w.index].account.Set(all.Bytes()+sortRowBytes*int64(all.N)), w.task.Yield())
+					})
+					if bucket = vector.Sequence(bucket, 0, all.N); err == nil {
+						err = take(all, bucket)
+					}
+					if err != nil {
+						return err
+					}
+				}
+				return nil
 			})
-			if err != nil {
-				return err
-			}
-			bucket = vector.Sequence(bucket, 0, all.N)
-			return step(all, bucket)
 		}, nil
 	}}, d)
 }

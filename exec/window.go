@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"math"
 	"slices"
 	"sort"
 
 	"skep/exec/eval"
 	"skep/exec/function"
 	"skep/exec/vector"
+	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -34,30 +36,32 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
-	open := func(w *worker, next push) bucketStep {
-		win := &windower{Options: x.Options, node: n, worker: w, cols: cols, rows: vector.NewBatch(c.types)}
-		account := memory.Account("window")
-		var view vector.BatchView
-		return func(all *vector.Batch, bucket []int32) error {
-			if len(bucket) == 0 {
-				return nil
-			}
-			if err := account.Set(int64(len(bucket)) * (8*int64(len(cols)) + windowRowBytes)); err != nil {
-				return err
-			}
-			out, err := win.compute(all, bucket)
-			for lo := 0; err == nil && lo < out.N; lo += x.BatchRows {
-				err = next(view.Of(out, lo, min(lo+x.BatchRows, out.N)))
-			}
-			return err
+	open := func(w *worker, next push) *windower {
+		return &windower{
+			Options: x.Options, node: n, worker: w, next: next, cols: cols, account: memory.Account("window"), taken: vector.NewBatch(c.types),
 		}
 	}
+	whole := func(w *worker, next push) bucketStep { return open(w, next).step }
 	d = x.narrow(slices.Concat(cols, n.Output()[len(n.Input.Output()):]), d)
 	all, err := c.finish()
 	if err != nil {
 		return err
 	} else if all == nil {
-		return x.driveRanges(c, runs, d, open)
+		return x.driveRanges(c, runs, d, func(w *worker, next push) rangeStep {
+			win := open(w, next)
+			return func(r keyRange, read rangeReader) error {
+				if !r.long {
+					return read(win.step)
+				}
+				p := &longPartition{windower: win, file: x.newFile(c.types), totals: map[*plan.Expr]*runningTotal{}}
+				defer p.file.close()
+				p.cursor = p.file.Cursor()
+				if err := read(p.add); err != nil {
+					return err
+				}
+				return p.emit(min(x.workerRoom(memory), rangeBytes))
+			}
+		})
 	}
 	count := 1 + all.N/(morselBatches*x.BatchRows)
 	hashes := x.hash(nil, all.Cols[len(cols):len(cols)+1], all.N)
@@ -65,7 +69,7 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	if err != nil {
 		return err
 	}
-	return x.driveBuckets(all, buckets, d, open)
+	return x.driveBuckets(all, buckets, d, whole)
 }
 
 // windowRowBytes estimates the working memory for a row of a bucket, beside its columns.
@@ -74,12 +78,17 @@ const windowRowBytes = 96
 // windower is one worker's side of a Window. Its slices describe the rows of the current bucket.
 type windower struct {
 	Options
-	node   *plan.Window
-	worker *worker
-	cols   []plan.Column
-	sorter keySorter
+	node    *plan.Window
+	worker  *worker
+	next    push
+	account *pool.Account
+	cols    []plan.Column
+	sorter  keySorter
+	taken   *vector.Batch
+	view    vector.BatchView
 
 	rows       *vector.Batch // sorted
+	excerpt    *excerpt      // nil if they are whole partitions
 	partitions extents
 	peers      extents
 }
@@ -101,19 +110,63 @@ func (e *extents) runsOf(keys *vector.Vector) {
 	}
 }
 
-func (w *windower) compute(all *vector.Batch, bucket []int32) (*vector.Batch, error) {
-	w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
-	w.rows.Take(all, bucket)
-	w.partitions.runsOf(w.rows.Cols[len(w.cols)])
-	w.peers.runsOf(w.rows.Cols[len(w.cols)+1])
+func (w *windower) rowBytes() int64 { return 8*int64(len(w.cols)) + windowRowBytes }
 
-	out := &vector.Batch{Cols: slices.Clone(w.rows.Cols[:len(w.cols)]), N: w.rows.N}
-	for _, f := range w.node.Funcs {
-		result, err := w.function(f)
-		if err != nil {
+// step is the bucketStep of whole partitions.
+func (w *windower) step(all *vector.Batch, bucket []int32) error {
+	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
+		return err
+	}
+	w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
+	w.taken.Take(all, bucket)
+	out, err := w.compute(w.taken, nil)
+	if err != nil {
+		return err
+	}
+	return w.pushRange(out, 0, out.N)
+}
+
+func (w *windower) pushRange(b *vector.Batch, lo, hi int) (err error) {
+	for ; err == nil && lo < hi; lo += w.BatchRows {
+		err = w.next(w.view.Of(b, lo, min(lo+w.BatchRows, hi)))
+	}
+	return err
+}
+
+// compute returns sorted rows with their functions' values, or nil if the excerpt is short.
+func (w *windower) compute(rows *vector.Batch, e *excerpt) (*vector.Batch, error) {
+	w.rows, w.excerpt = rows, e
+	w.partitions.runsOf(rows.Cols[len(w.cols)])
+	if w.peers.runsOf(rows.Cols[len(w.cols)+1]); e != nil {
+		e.widen(w.partitions, w.peers)
+	}
+	out := &vector.Batch{Cols: append(slices.Clone(rows.Cols[:len(w.cols)]), make([]*vector.Vector, len(w.node.Funcs))...), N: rows.N}
+	ends := make([][]int32, len(w.node.Funcs))
+	for i, f := range w.node.Funcs {
+		frames, err := w.frames(f.Frame)
+		switch impl, own := f.Expr.Fn.Impl.(function.Window); {
+		case err != nil:
+		case own:
+			out.Cols[len(w.cols)+i], err = w.function(impl, f, frames)
+		case e == nil:
+			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, frames)
+		case f.Frame.Start.Kind == plan.Unbounded && !f.Expr.Agg.Distinct:
+			ends[i] = frames.end
+		default:
+			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, e.local(frames))
+		}
+		if err != nil || e != nil && e.short {
 			return nil, sqlerr.At(err, f.Expr.Pos)
 		}
-		out.Cols = append(out.Cols, result)
+	}
+	for i, f := range w.node.Funcs { // last, since a running total cannot go back
+		if ends[i] == nil {
+			continue
+		}
+		var err error
+		if out.Cols[len(w.cols)+i], err = e.running(f.Expr, ends[i]); err != nil {
+			return nil, sqlerr.At(err, f.Expr.Pos)
+		}
 	}
 	return out, nil
 }
@@ -128,24 +181,18 @@ func (w *windower) values(rows *vector.Batch, exprs ...*plan.Expr) ([]*vector.Ve
 	return out.Cols, err
 }
 
-func (w *windower) function(f plan.WindowItem) (*vector.Vector, error) {
-	frames, err := w.frames(f.Frame)
-	if err != nil {
-		return nil, err
-	}
-	impl, ok := f.Expr.Fn.Impl.(function.Window)
-	if !ok {
-		return w.aggregate(f.Expr, frames)
-	}
+func (w *windower) function(impl function.Window, f plan.WindowItem, frames extents) (*vector.Vector, error) {
 	args, err := w.values(w.rows, f.Expr.Args...)
 	out := vector.New(f.Col.Type)
 	for lo := 0; err == nil && lo < w.rows.N; lo = int(w.partitions.end[lo]) {
-		hi := int(w.partitions.end[lo])
-		err = impl(&function.Partition{
-			Args: args, Lo: lo, Hi: hi,
-			PeerStart: w.peers.start[lo:hi], PeerEnd: w.peers.end[lo:hi],
-			FrameStart: frames.start[lo:hi], FrameEnd: frames.end[lo:hi],
-		}, out)
+		p := function.Partition{Args: args, Lo: lo, Start: int(w.partitions.start[lo]), End: int(w.partitions.end[lo])}
+		p.Hi = min(p.End, w.rows.N)
+		p.PeerStart, p.PeerEnd = w.peers.start[lo:p.Hi], w.peers.end[lo:p.Hi]
+		p.FrameStart, p.FrameEnd = frames.start[lo:p.Hi], frames.end[lo:p.Hi]
+		if w.excerpt != nil {
+			p.GroupsBefore, p.Doubt = w.excerpt.first.groupsBefore, w.excerpt.doubt
+		}
+		err = impl(&p, out)
 	}
 	return out, err
 }
@@ -168,10 +215,9 @@ func (w *windower) bound(frame plan.Frame, b plan.FrameBound, ofPartition, ofPee
 	case !frame.Rows:
 		return w.rangeBound(b.Key, ofPeers, past)
 	}
-	n := int64(w.rows.N)
-	bounds := make([]int32, n)
+	bounds := make([]int32, w.rows.N)
 	for row := range bounds {
-		at := int64(row+past) + min(max(b.Rows, -n), n)
+		at := int64(row+past) + min(max(b.Rows, math.MinInt32), math.MaxInt32)
 		bounds[row] = int32(min(max(at, int64(w.partitions.start[row])), int64(w.partitions.end[row])))
 	}
 	return bounds, nil
@@ -191,17 +237,20 @@ func (w *windower) rangeBound(reach *plan.Expr, ofPeers []int32, past int) ([]in
 			bounds[row] = ofPeers[row]
 			continue
 		}
-		start := int(w.partitions.start[row])
-		bounds[row] = int32(start + sort.Search(int(w.partitions.end[row])-start, func(i int) bool {
-			if keys.IsNull(start + i) {
+		start, end := max(w.partitions.start[row], 0), min(w.partitions.end[row], int32(w.rows.N))
+		bounds[row] = start + int32(sort.Search(int(end-start), func(i int) bool {
+			if keys.IsNull(int(start) + i) {
 				return !key.NullsFirst
 			}
-			order := vector.Compare(keys.Cell(start+i), targets.Cell(row))
+			order := vector.Compare(keys.Cell(int(start)+i), targets.Cell(row))
 			if key.Desc {
 				order = -order
 			}
 			return order >= past
 		}))
+		if bounds[row] == start && start > w.partitions.start[row] || bounds[row] == end && end < w.partitions.end[row] {
+			w.excerpt.doubt(row)
+		}
 	}
 	return bounds, nil
 }

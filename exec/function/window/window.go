@@ -14,7 +14,7 @@ import (
 // Functions returns the family's table.
 func Functions() []fn.Def {
 	defs := []fn.Def{
-		fn.Func("row_number", ranking(types.Int, func(_ *fn.Partition, i int, _ int32) int32 { return int32(i + 1) })),
+		fn.Func("row_number", ranking(types.Int, func(p *fn.Partition, i int, _ int32) int32 { return int32(p.Lo + i - p.Start + 1) })),
 		fn.Func("rank", ranking(types.Int, rank)).Upper(),
 		fn.Func("dense_rank", ranking(types.Int, denseRank)).Upper(),
 		fn.Func("percent_rank", ranking(types.Double, percentRank)).Upper(),
@@ -50,21 +50,23 @@ func ranking[T int32 | float64](t *types.Type, f func(p *fn.Partition, i int, pr
 	}
 }
 
-func rank(p *fn.Partition, i int, _ int32) int32 { return p.PeerStart[i] - int32(p.Lo) + 1 }
+func rank(p *fn.Partition, i int, _ int32) int32 { return p.PeerStart[i] - int32(p.Start) + 1 }
 
 func denseRank(p *fn.Partition, i int, previous int32) int32 {
-	if int(p.PeerStart[i]) == p.Lo+i {
+	if i == 0 {
+		return int32(p.GroupsBefore + 1)
+	} else if int(p.PeerStart[i]) == p.Lo+i {
 		return previous + 1
 	}
 	return previous
 }
 
 func percentRank(p *fn.Partition, i int, _ float64) float64 {
-	return float64(rank(p, i, 0)-1) / float64(max(1, p.Hi-p.Lo-1))
+	return float64(rank(p, i, 0)-1) / float64(max(1, p.End-p.Start-1))
 }
 
 func cumeDist(p *fn.Partition, i int, _ float64) float64 {
-	return float64(int(p.PeerEnd[i])-p.Lo) / float64(p.Hi-p.Lo)
+	return float64(int(p.PeerEnd[i])-p.Start) / float64(p.End-p.Start)
 }
 
 func positiveConst(c *fn.Call, i int) int {
@@ -80,8 +82,8 @@ func ntile(c *fn.Call) *plan.Expr {
 	c.Require(0, coerce.Type(types.Int))
 	buckets := positiveConst(c, 0)
 	return c.Expr(types.Int, fn.Total, fn.Window(func(p *fn.Partition, out *vector.Vector) error {
-		size, larger := (p.Hi-p.Lo)/buckets, (p.Hi-p.Lo)%buckets
-		for i := range p.Hi - p.Lo {
+		size, larger := (p.End-p.Start)/buckets, (p.End-p.Start)%buckets
+		for i := p.Lo - p.Start; i < p.Hi-p.Start; i++ {
 			if i < larger*(size+1) {
 				vector.Append(out, int32(i/(size+1)+1))
 			} else {
@@ -116,6 +118,9 @@ func neighbour(direction int) fn.Binder {
 				} else if offset > 0 {
 					at--
 				}
+				if at < 0 && p.Start < p.Lo || at >= len(rows) && p.End > p.Hi {
+					p.Doubt(row)
+				}
 				if at >= 0 && at < len(rows) {
 					out.AppendCell(p.Args[0].Cell(int(rows[at])))
 				} else {
@@ -141,7 +146,11 @@ func nthValue(c *fn.Call) *plan.Expr {
 		rows := candidates(p, c.Agg.IgnoreNulls)
 		for i := range p.Hi - p.Lo {
 			first, _ := slices.BinarySearch(rows, p.FrameStart[i])
-			if at := first + n - 1; at < len(rows) && rows[at] < p.FrameEnd[i] {
+			at := first + n - 1
+			if int(p.FrameStart[i]) < p.Lo || at >= len(rows) && int(p.FrameEnd[i]) > p.Hi {
+				p.Doubt(p.Lo + i)
+			}
+			if at < len(rows) && rows[at] < p.FrameEnd[i] {
 				out.AppendCell(p.Args[0].Cell(int(rows[at])))
 			} else {
 				out.AppendNull()
