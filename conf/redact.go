@@ -1,6 +1,10 @@
 package conf
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // Redacted stands for a secret.
 const Redacted = "*********(redacted)"
@@ -11,6 +15,8 @@ const (
 )
 
 var (
+	secretSigns = []string{"://", "secret", "passw", "bindpw", "token", "credential", "access", "account", "api", "private"}
+
 	secretKey   = regexp.MustCompile(`(?i)` + secretWord)
 	secretValue = regexp.MustCompile(`(?i)://[^/]*:.*@|password\s*=`)
 
@@ -35,6 +41,11 @@ func RedactURLs(text string) string {
 
 // RedactSQL hides what a statement gives to a setting, option or column that is named like a secret.
 func RedactSQL(sql string) string {
+	// Every statement comes here, and the expressions are slow.
+	lower := strings.ToLower(sql)
+	if !slices.ContainsFunc(secretSigns, func(sign string) bool { return strings.Contains(lower, sign) }) {
+		return sql
+	}
 	sql = secretPair.ReplaceAllString(RedactURLs(sql), "${1}'"+Redacted+"'")
 	return secretSet.ReplaceAllString(sql, "${1}"+Redacted)
 }

@@ -111,6 +111,9 @@ var (
 	durationUnits = map[string]int64{
 		"": int64(time.Second), "us": int64(time.Microsecond), "ms": int64(time.Millisecond), "s": int64(time.Second),
 		"m": int64(time.Minute), "min": int64(time.Minute), "h": int64(time.Hour), "d": int64(24 * time.Hour),
+		// Hive's spellings.
+		"msec": int64(time.Millisecond), "sec": int64(time.Second), "seconds": int64(time.Second), "minutes": int64(time.Minute),
+		"hour": int64(time.Hour), "hours": int64(time.Hour), "day": int64(24 * time.Hour), "days": int64(24 * time.Hour),
 	}
 	errAmount = errors.New("not a whole number with a known unit")
 )

@@ -50,10 +50,10 @@ func (s *Server) handshake(c *connection, t *transport.Transport) (*login.Identi
 // serveNoSASL takes the login from each OpenSession.
 func (s *Server) serveNoSASL(c *connection) error {
 	t := transport.Bare(c.in, c, transport.MaxHandshake)
-	caller := &caller{service: s.service, transport: t, address: c.address}
+	caller := &caller{service: s.service, transport: t, address: c.address, logins: map[string]bool{}}
 	if s.Gate.Unchecked() && c.refusal == nil {
 		// Any call may come first, with a handle from another connection.
-		caller.anyone = true
+		caller.adopt = c.admit
 		t.SetLimit(s.maxMessage)
 	}
 	caller.logIn = func(req *hiveserver.TOpenSessionReq) (who *login.Identity, err error) {
@@ -74,7 +74,6 @@ func (s *Server) serveNoSASL(c *connection) error {
 		t.SetLimit(s.maxMessage)
 		return who, nil
 	}
-	caller.adopt = c.admit
 	return s.serveCalls(c, caller)
 }
 

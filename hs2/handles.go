@@ -1,7 +1,6 @@
 package hs2
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"sync"
@@ -48,14 +47,6 @@ type service struct {
 	operations map[handle]*openOperation
 }
 
-// lastUse is when a call last named something.
-type lastUse struct{ at atomic.Int64 }
-
-var epoch = time.Now()
-
-func (u *lastUse) touch()              { u.at.Store(int64(time.Since(epoch))) }
-func (u *lastUse) idle() time.Duration { return time.Since(epoch) - time.Duration(u.at.Load()) }
-
 type openSession struct {
 	*session.Session
 	lastUse
@@ -72,16 +63,6 @@ type openOperation struct {
 	session  *openSession
 	metadata bool
 	calls    atomic.Int32 // that are waiting for it now
-}
-
-// hold keeps the operation and its session from expiring during a long call.
-func (op *openOperation) hold() (release func()) {
-	op.calls.Add(1)
-	return func() {
-		op.touch()
-		op.session.touch()
-		op.calls.Add(-1)
-	}
 }
 
 func newService(config Config) *service {
@@ -112,10 +93,10 @@ func (s *service) addSession(open *openSession) {
 // owns reports whether the client is the one who logged in for a session.
 func (c *caller) owns(open *openSession) bool {
 	login := open.Client().Login
-	if c.anyone {
-		return c.adopt(login) == nil
+	if c.who == nil {
+		return c.adopt != nil && c.adopt(login) == nil
 	}
-	return c.who != nil && c.who.User == login
+	return c.who.User == login || c.logins[login]
 }
 
 func (c *caller) session(h *hiveserver.TSessionHandle) (*openSession, error) {
@@ -188,66 +169,4 @@ func (s *service) closeOperation(op *openOperation) {
 	delete(op.session.operations, op.handle)
 	s.mu.Unlock()
 	op.Close()
-}
-
-// expire closes idle sessions and operations until ctx ends.
-func (s *service) expire(ctx context.Context) {
-	sessionLimit, operationLimit := s.Settings.Duration(conf.IdleSession), s.Settings.Duration(conf.IdleOperation)
-	period := time.Minute
-	for _, limit := range []time.Duration{sessionLimit, operationLimit.Abs()} {
-		if limit > 0 {
-			period = max(time.Millisecond, min(period, limit/4))
-		}
-	}
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		sessions, operations := s.expired(sessionLimit, operationLimit)
-		for _, op := range operations {
-			s.closeOperation(op)
-		}
-		for _, h := range sessions {
-			s.closeSession(h)
-		}
-	}
-}
-
-// expired spares a running statement and its session, as Hive does, unless the limit on operations is negative.
-// A query that waits for its client to fetch does not count as running.
-func (s *service) expired(sessionLimit, operationLimit time.Duration) (sessions []handle, operations []*openOperation) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for h, open := range s.sessions {
-		busy := false
-		for _, op := range open.operations {
-			awaited, running := op.calls.Load() > 0, op.running()
-			if running && operationLimit > 0 {
-				op.touch() // its result is idle only from its end
-			}
-			if !awaited && operationLimit != 0 && op.idle() > operationLimit.Abs() {
-				operations = append(operations, op)
-			}
-			busy = busy || awaited || running
-		}
-		if busy {
-			open.touch()
-		} else if sessionLimit > 0 && open.idle() > sessionLimit {
-			sessions = append(sessions, h)
-		}
-	}
-	return sessions, operations
-}
-
-func (op *openOperation) running() bool {
-	select {
-	case <-op.Settled():
-		return false
-	default:
-		return true
-	}
 }

@@ -76,6 +76,7 @@ func TestFileLogins(t *testing.T) {
 
 func TestWrongPasswordsAreLimited(t *testing.T) {
 	_, address := serve(t, conf.Authentication+"=FILE", conf.UserFile+"="+userFile(t, "ana", "bo"), conf.MaxFailedLogins+"=3")
+	logsIn(t, address, "ana", "pw-ana", "ana")
 	logsIn(t, address, "ana", "guess", ":"+wrongPassword)
 	logsIn(t, address, "ana", "pw-ana", ":too many wrong passwords")
 	logsIn(t, address, "bo", "pw-bo", "bo")

@@ -119,7 +119,7 @@ func TestOpenSessionConfiguration(t *testing.T) {
 	ask(t, connect(t, address, nil), "CREATE DATABASE shop")
 	c := connect(t, address, map[string]string{
 		"use:database": "spark_catalog.shop", "set:hivevar:n": "7", "set:hiveconf:spark.sql.ansi.enabled": "false",
-		"spark.sql.session.timeZone": "Asia/Tokyo", "kyuubi.client.version": "1", "use:catalog": "any",
+		"spark.sql.session.timeZone": "Asia/Tokyo", "kyuubi.client.version": "1", "use:catalog": "any", "spark.driver.memory": "4g",
 	})
 	expect(t, ask(t, c, "SELECT current_database(), ${n} / 0, CAST(0 AS TIMESTAMP)"), "shop,NULL,1970-01-01 09:00:00")
 	for key, want := range map[string]string{

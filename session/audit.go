@@ -38,6 +38,9 @@ func (r *run) audit(failure *Failure) {
 		return
 	}
 	status, outcome := r.op.peek(), string(Finished)
+	if r.op.sql == "" && r.sql == "" {
+		r.kind = "MetadataCall"
+	}
 	var more []slog.Attr
 	switch classed, _ := errors.AsType[*sqlerr.Error](failure.unwrapped()); {
 	case status.State == Canceled || status.State == TimedOut:

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 )
 
 // systemFolders show the process's own command line, environment, memory and open files.
-var systemFolders = []string{"/proc", "/sys", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"}
+var systemFolders = []string{"/proc", "/sys", "/dev/fd"}
 
 // privateFiles is what no statement reads or writes, whoever runs it.
 type privateFiles struct {
@@ -32,11 +33,16 @@ func newPrivateFiles(config Config, warehouse storage.Location) (p privateFiles,
 		if err != nil {
 			return p, err
 		}
+		// If it is a link, both the link and what it leads to are private.
 		given := storage.Location{FS: storage.Local{}, Path: absolute}
-		p.places = append(p.places, given)
-		if real, err := resolve(given); err == nil && real != given {
-			p.places = append(p.places, real)
+		if folder, err := resolve(given.Join("..")); err == nil {
+			given = folder.Join(filepath.Base(absolute))
 		}
+		real, _ := resolve(given) // a link that leads nowhere stands for itself
+		if real.String() == p.warehouse.String() {
+			return p, fmt.Errorf("%s holds the server's own files, so %s must be another folder or one within it", path, conf.WarehouseDir)
+		}
+		p.places = slices.Compact(append(p.places, given, real))
 	}
 	return p, nil
 }
@@ -61,7 +67,7 @@ func resolve(at storage.Location) (storage.Location, error) {
 // covers reports whether a resolved location is private. One that is written must not hold anything private either.
 func (p privateFiles) covers(at storage.Location, write bool) bool {
 	return slices.ContainsFunc(p.places, func(place storage.Location) bool {
-		inWarehouse := place.Holds(p.warehouse) && p.warehouse.Holds(at) && place != p.warehouse
+		inWarehouse := place.Holds(p.warehouse) && p.warehouse.Holds(at)
 		return place.Holds(at) && !inWarehouse || write && at.Holds(place)
 	})
 }
@@ -69,7 +75,7 @@ func (p privateFiles) covers(at storage.Location, write bool) bool {
 // check returns at with its links resolved, unless it is private.
 func (p privateFiles) check(at storage.Location, write bool) (storage.Location, error) {
 	real, err := resolve(at)
-	if err == nil && (p.covers(real, write) || p.covers(at, write)) {
+	if err == nil && p.covers(real, write) {
 		err = sqlerr.InsufficientPermissions.Errorf("%s is or holds some of the server's own files, which SQL cannot reach. Use another folder.", at)
 	}
 	return real, err

@@ -3,6 +3,7 @@ package session_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -254,7 +255,10 @@ func TestPathGrants(t *testing.T) {
 
 func TestTheServersOwnFilesAreOutOfReach(t *testing.T) {
 	tmp := t.TempDir()
-	config := sessiontest.Config(t, conf.DataDir+"="+tmp+"/data", conf.WarehouseDir+"="+tmp+"/data/warehouse")
+	if err := errors.Join(os.Mkdir(tmp+"/data", 0o700), os.Symlink("data", tmp+"/linked")); err != nil {
+		t.Fatal(err)
+	}
+	config := sessiontest.Config(t, conf.DataDir+"="+tmp+"/linked", conf.WarehouseDir+"="+tmp+"/linked/warehouse")
 	config.Private = []string{tmp + "/etc/users"}
 	s := &shared{t, sessiontest.Start(t, config), map[string]*session.Session{}, tmp}
 	for _, name := range []string{"data/metastore.db", "etc/users", "etc/other.csv", "lake/1.csv"} {

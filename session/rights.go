@@ -115,6 +115,9 @@ func (r *run) rightsOf(user string) (_ *rights, err error) {
 	return who, nil
 }
 
+// is never takes two things without an owner for one user's.
+func (who *rights) is(owner string) bool { return owner != "" && owner == who.user }
+
 func (who *rights) granted(p privilege, kind ast.SecurableKind, object string) bool {
 	return slices.ContainsFunc(who.grants, func(g metastore.Grant) bool {
 		return g.Object == object && g.Kind == string(kind) && (p == toSee || string(p) == g.Privilege)
@@ -125,7 +128,7 @@ func (who *rights) onCatalog(p privilege) bool { return who.all || who.granted(p
 
 func (who *rights) onDatabase(p privilege, db *metastore.Database) bool {
 	switch {
-	case who.all || db.Owner == who.user || who.granted(p, ast.OnDatabase, db.Name):
+	case who.all || who.is(db.Owner) || who.granted(p, ast.OnDatabase, db.Name):
 		return true
 	case p == toSee:
 		return db.Name == defaultDatabase || who.onCatalog(toSelect) || who.onCatalog(toModify) ||
@@ -138,7 +141,7 @@ func (who *rights) onDatabase(p privilege, db *metastore.Database) bool {
 // onTable takes the table's database, which is nil for a temporary view.
 func (who *rights) onTable(p privilege, t *metastore.Table, db *metastore.Database) bool {
 	switch {
-	case who.all || t.Owner == who.user:
+	case who.all || who.is(t.Owner):
 		return true
 	case db == nil:
 		return false

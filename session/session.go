@@ -94,8 +94,8 @@ func (s *Session) Use(ctx context.Context, database string) error {
 	if strings.EqualFold(database, defaultDatabase) && s.current().database == defaultDatabase {
 		return nil // every JDBC connection asks for this
 	}
-	op, err := s.start(Request{}, func(r *run) error {
-		return r.use(&ast.Use{Database: ast.Name{Parts: strings.Split(database, ".")}})
+	op, err := s.start(Request{SQL: "USE " + database}, func(r *run) error {
+		return r.statement(&ast.Use{Database: ast.Name{Parts: strings.Split(database, ".")}})
 	})
 	if err != nil {
 		return err

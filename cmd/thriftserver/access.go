@@ -90,6 +90,9 @@ func privateFiles(startup *conf.Startup) []string {
 // loadAccess returns a server's configuration, less its engine.
 func loadAccess(settings conf.Settings, log, audit *slog.Logger) (config hs2.Config, err error) {
 	config = hs2.Config{Settings: settings, Log: log}
+	if settings.Duration(conf.LoginTimeout) <= 0 || settings.Size(conf.MaxMessage) <= 0 {
+		return config, fmt.Errorf("%s and %s must be above 0", conf.LoginTimeout, conf.MaxMessage)
+	}
 	var gateErr error
 	config.Gate, gateErr = login.New(settings, log, audit)
 	config.TLS, err = hs2.LoadTLS(settings, log)

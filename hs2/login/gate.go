@@ -153,21 +153,29 @@ func (g *Gate) password(ctx context.Context, host, user, password string) (metho
 	case <-ctx.Done():
 		return "PASSWORD", nil, context.Cause(ctx)
 	}
-	// Counting by address keeps a stranger from locking a user out.
-	limit, pair := int(g.settings.Int(conf.MaxFailedLogins)), host+" "+user
-	if g.directory != nil {
-		pair = host + " " + g.directory.shortName(user)
-	}
-	if limit > 0 && (g.failures.get(pair) >= limit || g.failures.get(host) >= 10*limit) {
+	if g.lockedOut(host, user) {
 		return "PASSWORD", nil, refuse("too many wrong passwords came from %s (%s); wait a minute", host, conf.MaxFailedLogins)
 	}
 	method, who, err := g.checkPassword(user, password)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Told == wrongPassword {
-		for _, key := range []string{pair, host} {
+		for _, key := range []string{g.attemptKey(host, user), host} {
 			g.failures.update(key, time.Minute, func(n int) int { return n + 1 })
 		}
 	}
 	return method, who, err
+}
+
+// attemptKey counts by address too, which keeps a stranger from locking a user out.
+func (g *Gate) attemptKey(host, user string) string {
+	if g.directory != nil {
+		user = g.directory.shortName(user)
+	}
+	return host + " " + user
+}
+
+func (g *Gate) lockedOut(host, user string) bool {
+	limit := int(g.settings.Int(conf.MaxFailedLogins))
+	return limit > 0 && (g.failures.get(g.attemptKey(host, user)) >= limit || g.failures.get(host) >= 10*limit)
 }
 
 // checkPassword asks the directory only about those whom the file does not list.

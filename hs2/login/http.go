@@ -30,7 +30,8 @@ func (g *Gate) Request(w http.ResponseWriter, r *http.Request) *Identity {
 	}
 	key := g.sign("header " + hostOf(r.RemoteAddr) + " " + header)
 	who := g.recent.get(key)
-	if who == nil {
+	// A remembered header must not tell a right guess from a wrong one while guesses are refused.
+	if who == nil || (known == nil || known.User != who.User) && g.lockedOut(hostOf(r.RemoteAddr), who.User) {
 		var err error
 		// Hive's driver puts a colon before a Kerberos token.
 		if who, err = g.fromHeader(w, r, scheme, strings.TrimLeft(credentials, ": ")); err != nil {
