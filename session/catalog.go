@@ -161,6 +161,9 @@ func (r *run) namedDatabase(parts ...string) (*metastore.Database, error) {
 type catalog struct{ *run }
 
 func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, temporary bool) (*analyzer.Relation, error) {
+	if relation, err := c.runtimeRelation(name); relation != nil || err != nil {
+		return relation, err
+	}
 	t, err := c.lookUpTable(env, name, temporary)
 	switch {
 	case err != nil:

@@ -14,12 +14,12 @@ import (
 
 // runtimeRelation returns a table of system.runtime, or nil for a name that is not there.
 func (r *run) runtimeRelation(name ast.Name) (*analyzer.Relation, error) {
-	parts := strings.Split(strings.ToLower(strings.Join(name.Parts, "\x00")), "\x00")
-	if len(name.Parts) != 3 || parts[0] != "system" || parts[1] != "runtime" {
+	if len(name.Parts) != 3 || !strings.EqualFold(name.Parts[0], "system") || !strings.EqualFold(name.Parts[1], "runtime") {
 		return nil, nil
 	}
 	var rows *Rows
-	switch view := r.engine().View(r.session.client); parts[2] {
+	table := strings.ToLower(name.Last())
+	switch view := r.engine().View(r.session.client); table {
 	case "sessions":
 		rows = tabulate(view.Sessions(), sessionColumns)
 	case "queries":
@@ -29,7 +29,7 @@ func (r *run) runtimeRelation(name ast.Name) (*analyzer.Relation, error) {
 	default:
 		return nil, tableNotFound(name)
 	}
-	return &analyzer.Relation{Name: parts, Table: memoryTable(rows)}, nil
+	return &analyzer.Relation{Name: []string{"system", "runtime", table}, Table: memoryTable(rows)}, nil
 }
 
 // runtimeColumn is a column of a table that has a row for each T.
