@@ -31,12 +31,22 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// faults fails the test if the server logs a panic.
+type faults struct{ testing.TB }
+
+func (t faults) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), "goroutine") {
+		t.Errorf("the server logged %s", line)
+	}
+	return len(line), nil
+}
+
 // serve takes each setting as KEY=VALUE.
 func serve(t testing.TB, settings ...string) (*Server, string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	engine := sessiontest.Config(t, append(settings, conf.LongPoll+"=20ms")...)
-	config := Config{Engine: sessiontest.Start(t, engine), Settings: engine.Settings, Log: slog.New(slog.DiscardHandler)}
+	config := Config{Engine: sessiontest.Start(t, engine), Settings: engine.Settings, Log: slog.New(slog.NewTextHandler(faults{t}, nil))}
 	config.Gate, err = login.New(config.Settings, config.Log, nil)
 	must(t, err)
 	config.TLS, err = LoadTLS(config.Settings, config.Log)

@@ -179,9 +179,6 @@ var directions = map[hiveserver.TFetchOrientation]session.Direction{
 const fetchLog = 1
 
 func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) error {
-	if req == nil {
-		return errNoOperation
-	}
 	op, err := c.operation(req.OperationHandle)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func openAudit(settings conf.Settings, log *slog.Logger) (*slog.Logger, error) {
 
 // privateFiles lists the server's settings and keys, and the places where its libraries look for passwords.
 func privateFiles(startup *conf.Startup) []string {
-	paths := []string{startup.Dir, startup.File, auditPath(startup.Settings), os.Getenv("SPARK_LOG_DIR")}
+	paths := []string{startup.Dir, startup.File, auditPath(startup.Settings), os.Getenv("SPARK_LOG_DIR"), "/dev/stderr"}
 	for _, key := range []string{
 		conf.Keystore, conf.TLSCertificate, conf.TLSKey, conf.UserFile, conf.GroupFile, conf.TrustedCAs,
 		conf.KerberosKeytab, conf.SPNEGOKeytab, conf.JWKS, conf.AllocationFile,
