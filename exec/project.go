@@ -1,8 +1,12 @@
 package exec
 
 import (
+	"errors"
+	"math"
+
 	"skep/exec/eval"
 	"skep/exec/vector"
+	"skep/pool"
 	"skep/sql/plan"
 )
 
@@ -11,19 +15,41 @@ func (x *executor) compute(exprs []*plan.Expr, d *demand) *demand {
 	cols := plan.ReadBy(exprs...)
 	front := x.before(d, cols, func(_ *worker, next push) (push, error) {
 		program, err := eval.Compile(exprs, cols)
-		return computing(program, next), err
+		return computing(program, x.memory.Account("expression"), next), err
 	})
 	front.filters = nil
 	return front
 }
 
-func computing(program *eval.Program, next push) push {
+// largeBatch is the size from which computed values are worth charging for.
+const largeBatch = 1 << 20
+
+// computing halves a batch whose values would be too large together, so that only a single row can be.
+func computing(program *eval.Program, account *pool.Account, next push) push {
+	var view vector.BatchView
+	most := math.MaxInt
 	return func(b *vector.Batch) error {
-		out, err := program.Run(b)
-		if err != nil {
-			return err
+		for lo := 0; lo < b.N; {
+			part := b
+			if b.N > most {
+				part = view.Of(b, lo, min(lo+most, b.N))
+			}
+			out, err := program.Run(part)
+			if _, large := errors.AsType[*pool.MemoryError](err); large && part.N > 1 {
+				most = part.N / 2
+				continue
+			} else if err != nil {
+				return err
+			}
+			if err := account.Set(program.Bytes() / largeBatch * largeBatch); err != nil {
+				return err
+			}
+			lo += part.N
+			if err := next(out); err != nil {
+				return err
+			}
 		}
-		return next(out)
+		return nil
 	}
 }
 

@@ -31,15 +31,35 @@ type node interface {
 
 // Program computes a list of expressions, and what they have in common only once.
 type Program struct {
-	roots []node
-	frame frame
-	out   vector.Batch
+	roots   []node
+	growing []*shared
+	frame   frame
+	out     vector.Batch
 }
 
 // Compile returns a program over batches of the input columns.
 func Compile(exprs []*plan.Expr, input []plan.Column) (*Program, error) {
-	roots, err := newCompiler(input).compileAll(exprs)
-	return &Program{roots: roots, out: vector.Batch{Cols: make([]*vector.Vector, len(exprs))}}, err
+	c := newCompiler(input)
+	roots, err := c.compileAll(exprs)
+	p := &Program{roots: roots, out: vector.Batch{Cols: make([]*vector.Vector, len(exprs))}}
+	for _, alike := range c.built {
+		for _, b := range alike {
+			if b.expr.Op != plan.OpLiteral && (b.expr.Type.IsNested() || b.expr.Type.Kind == types.KindString || b.expr.Type.Kind == types.KindBinary) {
+				p.growing = append(p.growing, b.node)
+			}
+		}
+	}
+	return p, err
+}
+
+// Bytes returns the memory of the program's values that have no fixed size.
+func (p *Program) Bytes() (size int64) {
+	for _, n := range p.growing {
+		if n.value != nil {
+			size += n.value.Bytes()
+		}
+	}
+	return size
 }
 
 // Run returns a column for each expression. They are good until the next call, and for as long as b is.
