@@ -2,13 +2,14 @@ package conf
 
 // Keys of the settings for tables and their files.
 const (
-	CacheLimit      = "skep.cache.limit"
-	OrcCodec        = "spark.sql.orc.compression.codec"
-	OrcMerge        = "spark.sql.orc.mergeSchema"
-	IgnoreCorrupt   = "spark.sql.files.ignoreCorruptFiles"
-	IgnoreMissing   = "spark.sql.files.ignoreMissingFiles"
-	ParquetCalendar = "spark.sql.parquet.datetimeRebaseModeInRead"
-	Int96Calendar   = "spark.sql.parquet.int96RebaseModeInRead"
+	CacheLimit        = "skep.cache.limit"
+	OrcCodec          = "spark.sql.orc.compression.codec"
+	OrcMerge          = "spark.sql.orc.mergeSchema"
+	IgnoreCorrupt     = "spark.sql.files.ignoreCorruptFiles"
+	IgnoreMissing     = "spark.sql.files.ignoreMissingFiles"
+	ParquetCalendar   = "spark.sql.parquet.datetimeRebaseModeInRead"
+	Int96Calendar     = "spark.sql.parquet.int96RebaseModeInRead"
+	HivePartitionMode = "hive.exec.dynamic.partition.mode"
 
 	// S3 starts the keys of Hadoop's settings for S3.
 	S3 = "spark.hadoop.fs.s3a."
@@ -22,6 +23,7 @@ var lakeSettings = []Setting{
 	define(Session, IgnoreMissing, Bool, "false", "Skips a file that is deleted while a statement runs, with a warning."),
 	define(Session, ParquetCalendar, Choice, "CORRECTED", "The calendar of ancient dates in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
 	define(Session, Int96Calendar, Choice, "CORRECTED", "The calendar of ancient INT96 timestamps in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
+	define(Session, HivePartitionMode, Choice, "strict", "strict makes an insert into partitioned Hive text name its first partition column's value.", "strict", "nonstrict"),
 	define(Static, S3+"endpoint", Text, "", "The address of an S3 store other than Amazon's."),
 	define(Static, S3+"endpoint.region", Text, "", "The region of S3's buckets. Unset is the AWS SDK's, or else us-east-1."),
 	define(Static, S3+"access.key", Text, "", "The access key for S3. Unset is the AWS SDK's chain: environment, profile, then the machine's role."),

@@ -21,7 +21,9 @@ func (r *run) alterTable(s *ast.AlterTable) error {
 	}
 	switch c := s.Change.(type) {
 	case *ast.Rename:
-		return r.rename(t, s.Name, c.To)
+		if s.View || !isView(t) || isTemporary(t) {
+			return r.rename(t, s.Name, c.To)
+		}
 	case *ast.SetViewQuery:
 		return r.setViewQuery(t, s.Name, c)
 	}
@@ -112,6 +114,9 @@ func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
 		return r.setLocation(t, c.Location)
 	case *ast.SetSerde:
 		return r.setSerde(t, c)
+	case *ast.SetClustering:
+		t.ClusterBy = nil
+		return r.defineClustering(t, c.Columns)
 	case *ast.SetCollation:
 		t.Collation = c.Collation
 	case *ast.AddColumns:
@@ -169,8 +174,11 @@ func (r *run) setPartitionLocation(t *metastore.Table, c *ast.SetLocation) error
 func (r *run) addColumns(t *metastore.Table, c *ast.AddColumns) error {
 	var defs []ast.ColumnDef
 	for _, column := range c.Columns {
-		if c.Replace || len(column.Parent) > 0 || column.Placement != (ast.Placement{}) || column.NotNull {
-			return needsRewrite(t, "replace columns, or add one that is nested, placed or NOT NULL")
+		if c.Replace || len(column.Parent) > 0 || column.NotNull {
+			return needsRewrite(t, "replace columns, or add one that is nested or NOT NULL")
+		}
+		if column.Placement != (ast.Placement{}) {
+			r.warn("FIRST and AFTER have no effect on a table of plain files; " + types.Quote(column.Name) + " comes after the other columns")
 		}
 		defs = append(defs, column.ColumnDef)
 	}
@@ -190,8 +198,8 @@ func (r *run) alterColumn(t *metastore.Table, c ast.ColumnChange) error {
 		return columnNotFound(t, c.Column)
 	case i >= len(t.DataColumns()):
 		return sqlerr.CannotAlterPartitionColumn.Errorf("%s is a partition column of %s, and cannot be altered.", c.Column, quoted(t))
-	case len(c.Column.Parts) > 1 || c.NotNull != nil && *c.NotNull || c.Placement != (ast.Placement{}):
-		return needsRewrite(t, "alter a nested field, move a column or make one NOT NULL")
+	case len(c.Column.Parts) > 1 || c.NotNull != nil || c.Placement != (ast.Placement{}):
+		return needsRewrite(t, "alter a nested field, move a column or change its NOT NULL")
 	case c.NewName != "" || c.Type != nil && !c.Type.Equal(t.Columns[i].Type):
 		return sqlerr.NotSupportedChangeColumn.Errorf(
 			"The name and type of %s in %s cannot change, as its files would not. Copy it with CREATE TABLE ... AS.", c.Column, quoted(t))

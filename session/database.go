@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -53,9 +54,18 @@ func orEmpty(text *string) string {
 	return *text
 }
 
+func checkDatabaseProperties(properties ast.Properties) error {
+	for _, p := range properties {
+		if p.Key == "location" || p.Key == "owner" {
+			return sqlerr.UnsupportedFeature.Sub("SET_NAMESPACE_PROPERTY").Errorf("%s is a reserved property. Use the clause that sets it.", p.Key)
+		}
+	}
+	return nil
+}
+
 func (r *run) createDatabase(s *ast.CreateDatabase) error {
 	name, err := databaseName(r.env, s.Name.Parts)
-	if err := firstError(err, checkName(name)); err != nil {
+	if err := cmp.Or(err, checkName(name), checkDatabaseProperties(s.Properties)); err != nil {
 		return err
 	}
 	if name == r.globalTemp() {
@@ -81,7 +91,7 @@ func (r *run) createDatabase(s *ast.CreateDatabase) error {
 
 func (r *run) alterDatabase(s *ast.AlterDatabase) error {
 	name, err := databaseName(r.env, s.Name.Parts)
-	if err != nil {
+	if err := firstError(err, checkDatabaseProperties(s.Set)); err != nil {
 		return err
 	}
 	return r.update(func(tx *metastore.Tx) error {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,8 +32,8 @@ func (r *run) setBackfills(t *metastore.Table, columns []metastore.Column) error
 		if c.Default == "" {
 			continue
 		}
-		if !describesColumns(t) {
-			return sqlerr.Unsupported("adding a column with a DEFAULT to a table of text files, whose old rows would have to show it")
+		if !takesBackfills(t) {
+			return sqlerr.Unsupported("adding a column with a DEFAULT to a table of plain or Hive text, whose old rows would have to show it")
 		}
 		e, err := r.evaluateDefault(c.Name, c.Default, c.Type)
 		if err != nil {
@@ -45,8 +46,8 @@ func (r *run) setBackfills(t *metastore.Table, columns []metastore.Column) error
 	return nil
 }
 
-func describesColumns(t *metastore.Table) bool {
-	return slices.Contains([]string{"parquet", "orc"}, serdeOf(t).source)
+func takesBackfills(t *metastore.Table) bool {
+	return slices.Contains([]string{"parquet", "orc", "csv", "json"}, cmp.Or(serdeOf(t).source, formatName(t.Provider)))
 }
 
 // constantText returns SQL for a literal that means the same on any day and in any session. That of a nested one is its source.
@@ -63,20 +64,25 @@ func (r *run) constantText(e *plan.Expr, source string) (string, error) {
 	return fmt.Sprintf("CAST(X'%x' AS STRING)", text.Str()), err
 }
 
-// addBackfills gives set the values of t's columns in the files that lack them.
-func (r *run) addBackfills(t *metastore.Table, set *storage.FileSet) error {
+// backfilled gives a format the values of t's columns in the records that lack them. For one
+// in which only whole files can, it returns the values by position instead.
+func (r *run) backfilled(t *metastore.Table, format storage.Format) (storage.Format, map[int]types.Value, error) {
+	byName, byPosition := map[string]types.Value{}, map[int]types.Value{}
 	for i, c := range t.Columns {
-		if c.Backfill == "" || !describesColumns(t) {
+		if c.Backfill == "" {
 			continue
 		}
 		e, err := r.evaluateDefault(c.Name, c.Backfill, c.Type)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		if set.Backfill == nil {
-			set.Backfill = map[int]types.Value{}
-		}
-		set.Backfill[i] = e.Value
+		byName[c.Name], byPosition[i] = e.Value, e.Value
 	}
-	return nil
+	if _, ok := format.(storage.Describer); ok {
+		return format, byPosition, nil
+	}
+	if backfiller, ok := format.(storage.Backfiller); ok && len(byName) > 0 {
+		format = backfiller.WithBackfill(byName)
+	}
+	return format, nil, nil
 }

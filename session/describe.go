@@ -66,7 +66,7 @@ func (r *run) describeQuery(s *ast.DescribeQuery) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newRows("col_name", "data_type", "comment").addColumns(metastore.Columns(bound.columns)), nil
+	return newRows("col_name", "data_type", "comment").addColumns(metastore.Columns(types.StructOf(bound.columns...).Unbound().Fields)), nil
 }
 
 func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {

@@ -26,15 +26,15 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 		return table, nil
 	}
 	opts := optionsOf(t, extra)
-	format, err := r.readingFormat(t, opts)
-	if err != nil {
-		return nil, err
-	}
 	set := storage.FileSet{
-		Format: format, Distinct: distinctCounts(t), Definition: fmt.Sprint(t.Provider, t.Serde, opts),
+		Distinct: distinctCounts(t), Definition: fmt.Sprint(t.Provider, t.Serde, opts),
 		Skip: func(bounds []storage.Bound) func(storage.File) bool { return r.otherBuckets(t, bounds) },
 	}
-	if err := firstError(r.addListing(t, opts, &set), r.addBackfills(t, &set)); err != nil {
+	var err error
+	if set.Format, set.Backfill, err = r.readingFormat(t, opts); err != nil {
+		return nil, err
+	}
+	if err := r.addListing(t, opts, &set); err != nil {
 		return nil, err
 	}
 	if r.indexOf(metastore.Columns(set.Columns), storage.MetadataColumn) < 0 {
@@ -47,12 +47,15 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 	return r.reading.tables[key], nil
 }
 
-func (r *run) readingFormat(t *metastore.Table, opts options) (storage.Format, error) {
-	format, err := r.format(t, opts)
-	if err != nil {
-		return nil, err
+// readingFormat also returns the Backfill of a storage.FileSet.
+func (r *run) readingFormat(t *metastore.Table, opts options) (format storage.Format, backfill map[int]types.Value, err error) {
+	if format, err = r.format(t, opts); err == nil {
+		format, backfill, err = r.backfilled(t, format)
 	}
-	return r.tolerate(format, opts)
+	if err == nil {
+		format, err = r.tolerate(format, opts)
+	}
+	return format, backfill, err
 }
 
 // addListing gives set its files and columns. Only a table of many partitions is listed later, by its scans.
@@ -297,7 +300,7 @@ func (r *run) discoveredColumn(found *storage.Discovery, k int) metastore.Column
 // Only a temporary view with an inferred schema leaves one elsewhere; it can then be read and not written.
 func (r *run) describeFiles(t *metastore.Table) error {
 	opts := optionsOf(t, nil)
-	format, err := r.readingFormat(t, opts)
+	format, _, err := r.readingFormat(t, opts)
 	if err != nil {
 		return err
 	}

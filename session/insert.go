@@ -67,7 +67,11 @@ func (r *run) planInsert(s *ast.Insert) (*writing, error) {
 	if !strings.EqualFold(mode, "dynamic") && !strings.EqualFold(mode, "static") {
 		return nil, sqlerr.Unclassified.Errorf("The option partitionOverwriteMode takes static or dynamic, not '%s'.", mode)
 	}
-	w.dynamic = strings.EqualFold(mode, "dynamic") && len(w.static) < t.Partitions
+	// Hive's tables never lose the partitions that get no rows.
+	w.dynamic = (strings.EqualFold(mode, "dynamic") || t.Serde != "") && len(w.static) < t.Partitions
+	if err := r.checkHivePartitions(t, w.static); err != nil {
+		return nil, err
+	}
 	if w.source, err = r.bindInsert(s, t); err != nil {
 		return nil, err
 	}

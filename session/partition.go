@@ -69,6 +69,9 @@ func (r *run) addPartitions(t *metastore.Table, s *ast.AddPartitions) error {
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(p.Spec, func(v ast.PartitionValue) bool { return v.Value == "" && !v.Null }) {
+			return sqlerr.Unclassified.Errorf("A partition's value cannot be empty. Rows with an empty one are in the partition of NULL.")
+		}
 		added[i] = metastore.Partition{Name: name, CreatedMs: time.Now().UnixMilli()}
 		if p.Location != nil {
 			if added[i].Location, err = locationWithin(t.Location, *p.Location); err != nil {

@@ -115,6 +115,23 @@ func applySerde(t *metastore.Table) {
 	}
 }
 
+// checkHivePartitions applies Hive's rules for an insert whose PARTITION clause has the given constants.
+func (r *run) checkHivePartitions(t *metastore.Table, static partitionFilter) error {
+	if t.Serde == "" || t.Partitions == 0 {
+		return nil
+	}
+	for k := range static {
+		if k >= len(static) {
+			return sqlerr.Unclassified.Errorf("In a Hive table, the partition columns with a constant come first. Their order is %v.", columnNames(t.PartitionColumns()))
+		}
+	}
+	// Spark writes Parquet and ORC without Hive's writer, and so without this rule.
+	if len(static) == 0 && serdeOf(t).source == "" && r.settings.Get(conf.HivePartitionMode) == "strict" {
+		return sqlerr.Unclassified.Errorf("Give the first partition column of %s a constant, or set %s to nonstrict.", quoted(t), conf.HivePartitionMode)
+	}
+	return nil
+}
+
 func (r *run) setSerde(t *metastore.Table, c *ast.SetSerde) error {
 	switch {
 	case t.Serde == "" && (c.Serde != "" || len(c.Partition) > 0):

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -82,6 +83,9 @@ func (r *run) createNewTable(s *ast.CreateTable) error {
 		}
 	}
 	if source != nil {
+		if err := r.checkHivePartitions(t, nil); err != nil {
+			return err
+		}
 		return r.write(&writing{table: t, source: source, create: true})
 	}
 	return r.update(func(tx *metastore.Tx) error {
@@ -181,14 +185,14 @@ func (r *run) defineColumns(t *metastore.Table, s *ast.CreateTable) (source plan
 		return nil, err
 	}
 	given := slices.Clone(t.Columns)
-	if err := firstError(r.checkDistinct(columnNames(given)), r.definePartitions(t, s.PartitionedBy)); err != nil {
+	if err := firstError(r.checkDistinctFields(metastore.Fields(given)), r.definePartitions(t, s.PartitionedBy)); err != nil {
 		return nil, err
 	}
 	applySerde(t)
 	if err := cmp.Or(r.defineBuckets(t, s.Buckets), r.defineClustering(t, s.ClusterBy), r.checkStorable(t)); err != nil {
 		return nil, err
 	}
-	if source == nil && t.Kind == metastore.External && describesColumns(t) {
+	if source == nil && t.Kind == metastore.External && takesBackfills(t) {
 		return nil, r.setBackfills(t, t.DataColumns())
 	} else if source == nil {
 		return nil, nil
@@ -324,14 +328,27 @@ func (r *run) defineClustering(t *metastore.Table, columns []ast.Name) error {
 
 // checkStorable fails unless t's format exists and can hold its columns.
 func (r *run) checkStorable(t *metastore.Table) error {
-	if _, err := r.format(t, optionsOf(t, nil)); err != nil {
+	format, err := r.format(t, optionsOf(t, nil))
+	if err != nil || len(t.DataColumns()) == 0 {
 		return err
 	}
+	holdsVoid := slices.Contains([]string{"parquet", "json"}, formatName(t.Provider))
+	for _, c := range t.Columns {
+		if t.Serde != "" && c.Type.Contains((*types.Type).IsANSIInterval) {
+			return sqlerr.UnsupportedFeature.Sub("HIVE_WITH_ANSI_INTERVALS").Errorf("A Hive table cannot hold the interval %s. Create it with USING.", types.Quote(c.Name))
+		}
+	}
 	for _, c := range t.DataColumns() {
-		if c.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindVoid || t.Kind == types.KindInterval }) {
+		if c.Type.Contains(func(t *types.Type) bool {
+			return t.Kind == types.KindVoid && !holdsVoid || t.Kind == types.KindInterval
+		}) {
 			return sqlerr.UnsupportedDataTypeForDatasource.Errorf(
 				"A %s file cannot hold the column %s of type %s. Cast it to another type.", t.Provider, types.Quote(c.Name), c.Type)
 		}
+	}
+	// What else a writer refuses, such as a compression, leaves the table readable.
+	if _, err := format.NewWriter(io.Discard, types.StructOf(metastore.Fields(t.DataColumns())...).Unbound().Fields); sqlerr.UnsupportedDataTypeForDatasource.Has(err) {
+		return err
 	}
 	return nil
 }

@@ -170,10 +170,39 @@ func (r *run) defineView(t *metastore.Table, s *ast.CreateView) error {
 		return sqlerr.CreateViewColumnArityMismatch.Sub(kind).Errorf(
 			"%s lists %d columns and its query gives %d.", quoted(t), len(s.Columns), len(t.Columns))
 	}
+	if len(s.Columns) == 0 && !isTemporary(t) && lacksAlias(s.Query, columnNames(t.Columns)) {
+		return sqlerr.CreatePermanentViewWithoutAlias.Errorf("Give each computed column of %s a name with AS. They are now %v.", quoted(t), columnNames(t.Columns))
+	}
 	for i, c := range s.Columns {
 		t.Columns[i].Name, t.Columns[i].Comment = c.Name, c.Comment
 	}
 	return r.checkDistinct(columnNames(t.Columns))
+}
+
+// lacksAlias reports whether a query's select list computes a column that would be named after its expression.
+func lacksAlias(q ast.Query, names []string) bool {
+	switch q := q.(type) {
+	case *ast.With:
+		return lacksAlias(q.Body, names)
+	case *ast.Arrange:
+		return lacksAlias(q.Input, names)
+	case *ast.SetOp:
+		return lacksAlias(q.Inputs[0], names)
+	case *ast.Select:
+		for i := 0; len(q.Items) == len(names) && i < len(names); i++ {
+			item := q.Items[i]
+			if cast, ok := item.(*ast.Cast); ok {
+				item = cast.Expr
+			}
+			switch item.(type) {
+			case *ast.Call, *ast.Operator, *ast.Subquery:
+				if strings.ContainsAny(names[i], "( ") { // a generator names its own columns
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // checkUses refuses a view that reads itself, and a permanent one that needs something temporary.

@@ -149,7 +149,9 @@ func (r *run) layout(w *writing) (layout storage.Layout, err error) {
 			return layout, sqlerr.Unclassified.Errorf("The option maxRecordsPerFile takes a whole number, not '%s'.", text)
 		}
 	}
-	layout.Format, err = r.format(t, opts)
+	if layout.Format, err = r.format(t, opts); err == nil {
+		layout.Format, _, err = r.backfilled(t, layout.Format)
+	}
 	return layout, err
 }
 

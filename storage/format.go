@@ -53,6 +53,12 @@ type Describer interface {
 	Holds(ctx context.Context, file File, schema []types.Field, column int) bool
 }
 
+// Backfiller is a Format whose records may each lack a column.
+type Backfiller interface {
+	// WithBackfill returns the format that gives such columns, by name, a value other than NULL.
+	WithBackfill(values map[string]types.Value) Format
+}
+
 // FileScan is a Scan whose every split lies within one file.
 type FileScan interface {
 	Scan

@@ -43,6 +43,9 @@ type SetSerde struct {
 // SetCollation is DEFAULT COLLATION.
 type SetCollation struct{ Collation string }
 
+// SetClustering is CLUSTER BY. NONE has no columns.
+type SetClustering struct{ Columns []Name }
+
 // Placement is FIRST or AFTER a column; the zero value is neither.
 type Placement struct {
 	First bool
@@ -137,3 +140,4 @@ func (*DropPartitions) change()  {}
 func (*RenamePartition) change() {}
 func (*SetViewQuery) change()    {}
 func (*SetSchemaMode) change()   {}
+func (*SetClustering) change()   {}

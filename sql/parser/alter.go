@@ -28,8 +28,12 @@ func (p *parser) alter() ast.Statement {
 		return &ast.RepairTable{Table: alter.Name, Add: true}
 	case p.accept("DEFAULT", "COLLATION"):
 		alter.Change = &ast.SetCollation{Collation: p.collation()}
-	case p.is("CLUSTER", "BY"), p.isAny(1, "CONSTRAINT"):
-		p.refuse("changing a table's clustering or constraints")
+	case p.accept("CLUSTER", "BY", "NONE"):
+		alter.Change = &ast.SetClustering{}
+	case p.accept("CLUSTER", "BY"):
+		alter.Change = &ast.SetClustering{Columns: enclosed(p, p.name)}
+	case p.isAny(1, "CONSTRAINT"):
+		p.refuse("constraints on tables")
 	default:
 		alter.Change = p.tableChange()
 	}

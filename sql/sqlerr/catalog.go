@@ -6,6 +6,7 @@ var (
 	CannotAlterPartitionColumn       = Class{"CANNOT_ALTER_PARTITION_COLUMN", "428FR"}
 	ConflictingDirectoryStructures   = Class{"CONFLICTING_DIRECTORY_STRUCTURES", "KD009"}
 	ConflictingPartitionColumnNames  = Class{"CONFLICTING_PARTITION_COLUMN_NAMES", "KD009"}
+	CreatePermanentViewWithoutAlias  = Class{"CREATE_PERMANENT_VIEW_WITHOUT_ALIAS", "0A000"}
 	CreateViewColumnArityMismatch    = Class{"CREATE_VIEW_COLUMN_ARITY_MISMATCH", "21S01"}
 	ExpectViewNotTable               = Class{"EXPECT_VIEW_NOT_TABLE", "42809"}
 	InvalidBucketCount               = Class{"INVALID_BUCKET_COUNT", "22003"}

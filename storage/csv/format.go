@@ -22,6 +22,7 @@ type fileFormat struct {
 	output  textual.Output
 
 	header, inferTypes, enforceSchema bool
+	backfill                          map[string]types.Value
 }
 
 // New returns the format.
@@ -36,6 +37,12 @@ func New(o *textual.Options) (storage.Format, error) {
 	}
 	f.output = textual.NewOutput(o, layout)
 	return f, o.Err()
+}
+
+func (f *fileFormat) WithBackfill(values map[string]types.Value) storage.Format {
+	filled := *f
+	filled.backfill = values
+	return &filled
 }
 
 func (f *fileFormat) Extension() string { return ".csv" + f.output.Suffix }
@@ -167,7 +174,15 @@ func (d *recordDecoder) Decode(record string, out *vector.Batch) error {
 		return d.checkHeader(values)
 	}
 	out.N++
-	return d.format.Decode(out.Cols, d.positions, values, d.expected)
+	fault := d.format.Decode(out.Cols, d.positions, values, d.expected)
+	for i := 0; d.format.backfill != nil && i < len(d.positions); i++ {
+		// As in Spark, a field that does not fit counts as absent.
+		if at := d.positions[i]; at >= 0 && out.Cols[i].IsNull(out.N-1) && (at >= len(values) || values[at] != d.format.null) {
+			out.Cols[i].Truncate(out.N - 1)
+			out.Cols[i].AppendValue(d.format.backfill[d.stored[at].Name])
+		}
+	}
+	return fault
 }
 
 // checkHeader compares a file's header with the schema, which is applied by position all the same.

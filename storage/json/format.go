@@ -15,8 +15,9 @@ import (
 
 type fileFormat struct {
 	*Dialect
-	options *textual.Options
-	output  textual.Output
+	options  *textual.Options
+	output   textual.Output
+	backfill map[string]types.Value
 }
 
 // New returns the format of files that hold a document on each line or, with multiLine, one in all.
@@ -25,7 +26,14 @@ func New(o *textual.Options) (storage.Format, error) {
 	if o.Flag("multiLine", false) {
 		layout.Split, layout.Lines = textual.WholeFile, false
 	}
-	return &fileFormat{NewDialect(o), o, textual.NewOutput(o, layout)}, o.Err()
+	return &fileFormat{NewDialect(o), o, textual.NewOutput(o, layout), nil}, o.Err()
+}
+
+// WithBackfill also writes each NULL out, which would otherwise be read back as the column's value.
+func (f *fileFormat) WithBackfill(values map[string]types.Value) storage.Format {
+	dialect := *f.Dialect
+	dialect.ignoreNullFields = false
+	return &fileFormat{&dialect, f.options, f.output, values}
 }
 
 func (f *fileFormat) Extension() string { return ".json" + f.output.Suffix }
@@ -90,14 +98,15 @@ func (f *fileFormat) Scan(_ context.Context, files []storage.File, schema []type
 			"Only %s is read, so no field can fail to fit. Select another column too. If every record is corrupt, try the option multiLine.", f.options.CorruptColumn)
 	}
 	return textual.NewScan(f.options, f.output.Layout, files, schema, req, func(columns []types.Field) textual.Decoder {
-		return &recordDecoder{Decoder{Dialect: f.Dialect, Verbatim: true}, Parser{Syntax: f.Syntax}, columns}
+		return &recordDecoder{Decoder{Dialect: f.Dialect, Verbatim: true}, Parser{Syntax: f.Syntax}, columns, f.backfill}
 	})
 }
 
 type recordDecoder struct {
-	decoder Decoder
-	parser  Parser
-	columns []types.Field
+	decoder  Decoder
+	parser   Parser
+	columns  []types.Field
+	backfill map[string]types.Value
 }
 
 func (*recordDecoder) Start(storage.File, bool) {}
@@ -106,6 +115,9 @@ func (d *recordDecoder) Decode(record string, out *vector.Batch) error {
 	first := out.N
 	fault := rowsOf(&d.parser, record, func(n Node) error {
 		out.N++
+		for i := 0; d.backfill != nil && i < len(d.columns); i++ {
+			out.Cols[i].AppendValue(d.backfill[d.columns[i].Name]) // a member replaces it
+		}
 		return d.decoder.Fields(d.columns, out.Cols, out.N-1, n)
 	})
 	if fault != nil && out.N == first {

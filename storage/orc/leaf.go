@@ -14,7 +14,7 @@ import (
 	"skep/storage/julian"
 )
 
-// leafValues returns nil unless t is the column's own type or a wider one.
+// leafValues returns nil if the column cannot be read as t.
 func (s *stripeStreamSet) leafValues(n *node, t *types.Type, mayBeCoded bool) func(*vector.Vector, int) {
 	from := n.leaf
 	isText := func(t *types.Type) bool { return t.Kind == types.KindString || t.Kind == types.KindBinary }
@@ -30,7 +30,7 @@ func (s *stripeStreamSet) leafValues(n *node, t *types.Type, mayBeCoded bool) fu
 	case from.Kind == t.Kind, from.IsIntegral() && t.IsNumeric() && t.Kind > from.Kind:
 		return s.counted(n)
 	}
-	return nil
+	return s.converted(n, t)
 }
 
 func (s *stripeStreamSet) counted(n *node) func(*vector.Vector, int) {

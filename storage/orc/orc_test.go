@@ -121,6 +121,9 @@ func TestSchemaMayDifferFromTheFile(t *testing.T) {
 	if got, err := read(types.Field{Name: "added", Type: types.String}, types.Field{Name: "C0", Type: types.BigInt}); err != nil || !got.Cols[0].IsNull(0) || got.Cols[1].Int(0) != -5 {
 		t.Errorf("a missing column, another case and a wider type: %v", err)
 	}
+	if got, err := read(types.Field{Name: "c0", Type: types.String}, types.Field{Name: "c0", Type: types.TinyInt}); err != nil || got.Cols[0].Str(0) != "-5" || got.Cols[1].Int(0) != -5 {
+		t.Errorf("text and a narrower type: %v", err)
+	}
 	if _, err := read(types.Field{Name: "c0", Type: types.ArrayOf(types.Int)}); !sqlerr.FailedReadFile.Has(err) {
 		t.Errorf("INT read as an array: %v", err)
 	}

@@ -48,7 +48,7 @@ func (s statistics) extremes(n *node, t *types.Type) (lo, hi types.Value) {
 		if from.Equal(t) && from.Precision > 18 && minErr == nil && maxErr == nil {
 			return types.DecimalValue(least), types.DecimalValue(greatest)
 		}
-	case from.Kind == t.Kind && (t.IsCounted() || t.Kind == types.KindString) || from.IsIntegral() && t.IsIntegral():
+	case from.Kind == t.Kind && (t.IsCounted() || t.Kind == types.KindString) || from.IsIntegral() && t.IsIntegral() && t.Kind > from.Kind:
 		return s.min, s.max
 	}
 	return types.Null, types.Null

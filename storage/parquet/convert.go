@@ -29,6 +29,10 @@ func (l *leaf) plainConversion(to *types.Type) (conversion, error) {
 	from, raw := l.natural, rawTypes[l.physical]
 	switch {
 	case from == nil:
+	case to.Kind == types.KindVoid:
+		return func(_, _ *vector.Vector) error {
+			return &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: to}
+		}, nil // called only for a value
 	case from.Kind == types.KindDecimal || from.IsIntegral() && to.Kind == types.KindDecimal:
 		if to.Kind == types.KindDecimal && to.Scale >= from.Scale && to.Precision-to.Scale >= from.Precision-from.Scale {
 			return l.toDecimal(to), nil

@@ -144,7 +144,7 @@ func (r *reader) openColumn(c *column, field types.Field) error {
 	switch {
 	case err != nil:
 		return err
-	case n == nil: // the column was added after this file was written
+	case n == nil || field.Type.Kind == types.KindVoid: // the column was added after this file was written
 		null, out := vector.Of(field.Type, types.Null), vector.New(field.Type)
 		c.read = func(_ int64, rows []int32) (*vector.Vector, error) {
 			out.Repeat(null.Cell(0), len(rows))

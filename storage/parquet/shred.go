@@ -77,7 +77,7 @@ func annotate(e *format.SchemaElement, logical format.LogicalTypeValue, converte
 }
 
 var physicalTypes = map[types.Kind]format.Type{
-	types.KindBoolean: format.Boolean, types.KindTinyInt: format.Int32, types.KindSmallInt: format.Int32, types.KindInt: format.Int32,
+	types.KindVoid: format.Int32, types.KindBoolean: format.Boolean, types.KindTinyInt: format.Int32, types.KindSmallInt: format.Int32, types.KindInt: format.Int32,
 	types.KindBigInt: format.Int64, types.KindFloat: format.Float, types.KindDouble: format.Double, types.KindDecimal: format.Int64,
 	types.KindString: format.ByteArray, types.KindBinary: format.ByteArray, types.KindDate: format.Int32, types.KindTimestamp: format.Int64,
 	types.KindTimestampNTZ: format.Int64, types.KindYearMonth: format.Int32, types.KindDayTime: format.Int64,
@@ -87,6 +87,8 @@ func leafElement(t *types.Type) (e format.SchemaElement, ok bool) {
 	physical, ok := physicalTypes[t.Kind]
 	micros := format.TimeUnit{Value: &format.MicroSeconds{}}
 	switch t.Kind {
+	case types.KindVoid:
+		e.LogicalType.Value = &format.NullType{}
 	case types.KindTinyInt:
 		annotate(&e, &format.IntType{BitWidth: 8, IsSigned: true}, deprecated.Int8)
 	case types.KindSmallInt:
@@ -113,7 +115,7 @@ func leafElement(t *types.Type) (e format.SchemaElement, ok bool) {
 }
 
 func (s *shredder) addColumn(v *vector.Vector) {
-	if l := s.leaf; l != nil && !v.HasNulls() {
+	if l := s.leaf; l != nil && !v.HasNulls() && v.Type.Kind != types.KindVoid {
 		l.values.AppendRange(v, 0, v.Len())
 		for range v.Len() {
 			l.defs = append(l.defs, s.def)
@@ -128,7 +130,7 @@ func (s *shredder) addColumn(v *vector.Vector) {
 // add writes one value, whose first entry repeats at level rep.
 func (s *shredder) add(c vector.Cell, rep int32) {
 	switch {
-	case c.IsNull():
+	case c.IsNull() || c.Type().Kind == types.KindVoid:
 		s.addAbsent(s.def-1, rep)
 	case s.leaf != nil:
 		s.leaf.addLevels(s.def, rep)

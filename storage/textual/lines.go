@@ -36,10 +36,11 @@ func (*lineFormat) Stats(_ context.Context, files []storage.File, schema []types
 }
 
 func checkLines(schema []types.Field) error {
-	if len(schema) != 1 {
+	err := CheckTypes("The text format", schema, func(t *types.Type) bool { return t.Kind != types.KindString })
+	if err == nil && len(schema) != 1 {
 		return sqlerr.Unclassified.Errorf("The text format has one column, and %d were given.", len(schema))
 	}
-	return CheckTypes("The text format", schema, func(t *types.Type) bool { return t.Kind != types.KindString })
+	return err
 }
 
 func (f *lineFormat) Scan(_ context.Context, files []storage.File, schema []types.Field, req *storage.Request) (storage.FileScan, error) {
