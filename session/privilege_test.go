@@ -185,7 +185,7 @@ func TestAViewRunsWithItsOwnersRights(t *testing.T) {
 	s := share(t)
 	s.logIn("ana", "hr")
 	s.do("root", "CREATE TABLE pay AS SELECT * FROM VALUES ('bo', 1), ('cy', 2) t(name, n); GRANT SELECT ON pay TO GROUP hr; GRANT CREATE ON DATABASE default TO PUBLIC")
-	s.do("ana", "CREATE FUNCTION total() RETURN SELECT sum(n) FROM pay; CREATE VIEW own AS SELECT n, total() FROM pay WHERE name = current_user(); GRANT SELECT ON own TO bo")
+	s.do("ana", "CREATE FUNCTION total() RETURN SELECT sum(n) FROM pay; CREATE VIEW own AS SELECT n, total() AS total FROM pay WHERE name = current_user(); GRANT SELECT ON own TO bo")
 	s.do("ana", "CREATE GLOBAL TEMP VIEW g AS TABLE pay; CACHE TABLE own; CACHE TABLE pay")
 	s.sees("bo", "TABLE own", "1 | 3")
 	s.denied("bo", "TABLE pay", "SELECT * FROM own, pay", "SELECT total()", "CREATE VIEW mine AS TABLE pay", "TABLE global_temp.g", "DROP VIEW global_temp.g",

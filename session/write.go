@@ -3,7 +3,6 @@ package session
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"skep/conf"
 	"skep/exec"
@@ -184,19 +183,6 @@ func (r *run) route(t *metastore.Table, source plan.Node) (plan.Node, error) {
 		}
 	}
 	return r.optimize(&plan.Project{Input: source, Items: items})
-}
-
-func bucketColumn(t *metastore.Table, name string) int {
-	return slices.IndexFunc(t.Columns, func(c metastore.Column) bool { return strings.EqualFold(c.Name, name) })
-}
-
-// bucketOf returns the number of the bucket that Spark gives the keys.
-func (r *run) bucketOf(t *metastore.Table, keys []*plan.Expr) (*plan.Expr, error) {
-	hash, err := r.env.Call("hash", keys...)
-	if err != nil {
-		return nil, err
-	}
-	return r.env.Call("pmod", hash, plan.Int(t.Buckets.Count))
 }
 
 // ordered reports whether a plan gives its rows in an order, which the files should keep.

@@ -10,7 +10,7 @@ import (
 )
 
 // conversion returns how to append a value as a type that is not simply wider, or nil. What does not fit is NULL, as in ORC's own readers.
-func (s *stripeStreamSet) conversion(from, to *types.Type) func(out *vector.Vector, c vector.Cell) {
+func (s *streamSet) conversion(from, to *types.Type) func(out *vector.Vector, c vector.Cell) {
 	switch {
 	case from.IsIntegral() && to.IsIntegral():
 		return func(out *vector.Vector, c vector.Cell) { appendNarrowed(out, c.Int()) }
@@ -48,7 +48,7 @@ func appendNarrowed(out *vector.Vector, x int64) {
 }
 
 // converted reads a column as its own type, and converts each value.
-func (s *stripeStreamSet) converted(n *node, to *types.Type) func(*vector.Vector, int) {
+func (s *streamSet) converted(n *node, to *types.Type) func(*vector.Vector, int) {
 	convert, own := s.conversion(n.leaf, to), vector.New(n.leaf.Unbound())
 	if convert == nil {
 		return nil

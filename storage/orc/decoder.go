@@ -22,7 +22,7 @@ type decoder struct {
 }
 
 // newDecoder reads n, which may be nil, as type t. Only a table's own column may be in dictionary form.
-func (s *stripeStreamSet) newDecoder(n *node, t *types.Type, isColumn bool) *decoder {
+func (s *streamSet) newDecoder(n *node, t *types.Type, isColumn bool) *decoder {
 	d := &decoder{dense: vector.New(t)}
 	if n == nil {
 		return d
@@ -30,10 +30,10 @@ func (s *stripeStreamSet) newDecoder(n *node, t *types.Type, isColumn bool) *dec
 	if s.places[streamKey{int64(n.id), presentStream}][1] > 0 {
 		d.present = &runs{in: s.open(n, presentStream), decode: (*runs).booleanRun}
 	}
-	switch wanted, _ := storedKind(t); {
+	switch {
 	case n.leaf != nil:
 		d.values = s.leafValues(n, t, isColumn)
-	case n.kind != wanted:
+	case n.kind != storedKinds[t.Kind] || !t.IsNested():
 	case n.kind == kindStruct:
 		d.values = s.structValues(n, t)
 	default:
@@ -49,7 +49,7 @@ func (s *stripeStreamSet) newDecoder(n *node, t *types.Type, isColumn bool) *dec
 	return d
 }
 
-func (s *stripeStreamSet) structValues(n *node, t *types.Type) func(*vector.Vector, int) {
+func (s *streamSet) structValues(n *node, t *types.Type) func(*vector.Vector, int) {
 	fields := make([]*decoder, len(t.Fields))
 	for i, f := range t.Fields {
 		fields[i] = s.newDecoder(n.field(f.Name, s.CaseSensitive), f.Type, false)
@@ -64,7 +64,7 @@ func (s *stripeStreamSet) structValues(n *node, t *types.Type) func(*vector.Vect
 	}
 }
 
-func (s *stripeStreamSet) listValues(n *node, t *types.Type) func(*vector.Vector, int) {
+func (s *streamSet) listValues(n *node, t *types.Type) func(*vector.Vector, int) {
 	lengths := s.integers(n, lengthStream, false)
 	var children []*decoder
 	for i, child := range t.Children() {

@@ -28,7 +28,7 @@ type encoder struct {
 }
 
 func (w *writer) newEncoder(column string, t *types.Type) (*encoder, error) {
-	k, ok := storedKind(t)
+	k, ok := storedKinds[t.Kind]
 	if !ok {
 		return nil, sqlerr.UnsupportedDataTypeForDatasource.Errorf("ORC cannot hold the %s in the column %s. Cast it to another type.", t, column)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // leafValues returns nil if the column cannot be read as t.
-func (s *stripeStreamSet) leafValues(n *node, t *types.Type, mayBeCoded bool) func(*vector.Vector, int) {
+func (s *streamSet) leafValues(n *node, t *types.Type, mayBeCoded bool) func(*vector.Vector, int) {
 	from := n.leaf
 	isText := func(t *types.Type) bool { return t.Kind == types.KindString || t.Kind == types.KindBinary }
 	switch {
@@ -33,7 +33,7 @@ func (s *stripeStreamSet) leafValues(n *node, t *types.Type, mayBeCoded bool) fu
 	return s.converted(n, t)
 }
 
-func (s *stripeStreamSet) counted(n *node) func(*vector.Vector, int) {
+func (s *streamSet) counted(n *node) func(*vector.Vector, int) {
 	data := s.integers(n, dataStream, true)
 	switch n.kind {
 	case kindBoolean:
@@ -150,7 +150,7 @@ func (s *stream) wideVarint() decimal.Int128 {
 // epoch returns the second from which a writer in the zone counts.
 func epoch(zone *time.Location) int64 { return time.Date(2015, 1, 1, 0, 0, 0, 0, zone).Unix() }
 
-func (s *stripeStreamSet) timestamps(n *node) func(*vector.Vector, int) {
+func (s *streamSet) timestamps(n *node) func(*vector.Vector, int) {
 	writer, reader := s.Zone, s.Zone
 	if n.kind == kindInstant {
 		writer, reader = time.UTC, time.UTC
@@ -188,7 +188,7 @@ func joinMicros(second, fraction int64) int64 {
 	return second*1e6 + datetime.FloorDiv(nanos, 1000)
 }
 
-func (s *stripeStreamSet) strings(n *node, t *types.Type, mayBeCoded bool) func(*vector.Vector, int) {
+func (s *streamSet) strings(n *node, t *types.Type, mayBeCoded bool) func(*vector.Vector, int) {
 	lengths, encoding := s.integers(n, lengthStream, false), s.encodings[n.id]
 	if encoding.count(encodingKind)&dictionaryEncoding == 0 {
 		data := s.open(n, dataStream)

@@ -28,7 +28,7 @@ func streamOf(data []byte) *stream {
 	return source{bytes.NewReader(data), uncompressed, 0}.stream(0, int64(len(data)))
 }
 
-// The encodings that the writer does not use, each worked out by hand from the specification's rules.
+// The encodings that the writer does not use, each derived from the specification's rules.
 func TestRuns(t *testing.T) {
 	for name, c := range map[string]struct {
 		decode func(*runs)

@@ -96,7 +96,7 @@ func leafType(k kind, m message) *types.Type {
 	}
 	for _, attribute := range m.each(typeAttributes) {
 		if t := sparkschema.Named(string(attribute.part(attributeValue))); t != nil && string(attribute.part(attributeKey)) == sparkType {
-			if stored, ok := storedKind(t); ok && stored == k {
+			if stored, ok := storedKinds[t.Kind]; ok && stored == k {
 				return t
 			}
 		}
@@ -104,18 +104,13 @@ func leafType(k kind, m message) *types.Type {
 	return plainTypes[k]
 }
 
+// storedKinds are those that Spark writes its types as.
 var storedKinds = map[types.Kind]kind{
 	types.KindBoolean: kindBoolean, types.KindTinyInt: kindByte, types.KindSmallInt: kindShort, types.KindInt: kindInt,
 	types.KindBigInt: kindLong, types.KindFloat: kindFloat, types.KindDouble: kindDouble, types.KindDecimal: kindDecimal,
 	types.KindString: kindString, types.KindBinary: kindBinary, types.KindDate: kindDate, types.KindTimestamp: kindTimestamp,
 	types.KindTimestampNTZ: kindLong, types.KindYearMonth: kindInt, types.KindDayTime: kindLong,
 	types.KindArray: kindList, types.KindMap: kindMap, types.KindStruct: kindStruct,
-}
-
-// storedKind returns the kind that Spark writes a type as.
-func storedKind(t *types.Type) (kind, bool) {
-	k, ok := storedKinds[t.Kind]
-	return k, ok
 }
 
 // sqlType returns the type that the column has when no schema is given.

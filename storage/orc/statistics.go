@@ -42,7 +42,7 @@ func (s statistics) extremes(n *node, t *types.Type) (lo, hi types.Value) {
 	switch from := n.leaf; {
 	case from == nil || s.min.IsNull() || n.kind == kindChar || from.Kind == types.KindTimestamp:
 	case from.Kind == types.KindDecimal:
-		// One version of the Java writer got the ranges of short decimals wrong.
+		// Some versions of the Java writer got the ranges of decimals of up to 18 digits wrong.
 		least, minErr := decimal.Parse(s.min.Str(), t.Precision, t.Scale)
 		greatest, maxErr := decimal.Parse(s.max.Str(), t.Precision, t.Scale)
 		if from.Equal(t) && from.Precision > 18 && minErr == nil && maxErr == nil {
