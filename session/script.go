@@ -100,11 +100,20 @@ func (s *script) step(step ast.Step) error {
 	case *ast.Jump:
 		return jump{step}
 	}
-	return s.do(step.(*ast.Do).Statement)
+	return s.do(step.(*ast.Do))
 }
 
-func (s *script) do(statement ast.Statement) error {
-	err := s.statement(func(r *run) error { return r.statement(statement) })
+func (s *script) do(step *ast.Do) error {
+	statement := step.Statement
+	err := s.statement(func(r *run) (err error) {
+		if step.Text != "" {
+			r.sql = step.Text
+			if statement, err = r.analyzer().Parse(r.sql, nil); err != nil {
+				return err
+			}
+		}
+		return r.statement(statement)
+	})
 	switch statement.(type) {
 	case *ast.Set, *ast.Reset, *ast.SetTimeZone, *ast.Use, *ast.SetCatalog, *ast.ExecuteImmediate:
 		s.root.scope = s.root.session.current()

@@ -79,6 +79,13 @@ func (c *context) parserOptions() parser.Options {
 	return options
 }
 
+// parsed reads a script's expression or query, now that its variables have values.
+func (c *context) parsed(text *ast.Unparsed) ast.Expr {
+	e, err := parser.ParseBody(text.Text, c.parserOptions())
+	check(nowhere, err)
+	return e
+}
+
 func (c *context) identifier(arg ast.Expr) string {
 	e, err := guarded(func() *plan.Expr { return c.binder("IDENTIFIER").expr(arg) })
 	if sqlerr.UnresolvedColumn.Has(err) {

@@ -77,6 +77,8 @@ func (b *binder) generatorOrExpr(e ast.Expr) *plan.Expr {
 		return literal(b.collated(e.Type), e.Value)
 	case *ast.DatetimeLiteral:
 		return b.datetime(e)
+	case *ast.Unparsed:
+		return stored(e, func() *plan.Expr { return b.expr(b.parsed(e)) })
 	case *ast.Ref:
 		bound, _ := b.reference(e.Name)
 		return bound

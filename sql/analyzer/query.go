@@ -51,6 +51,8 @@ func (c *context) query(q ast.Query) relation {
 		inner := *c
 		inner.collation = q.Collation
 		return inner.query(q.Input)
+	case *ast.Unparsed:
+		return stored(q, func() relation { return c.query(c.parsed(q).(*ast.Subquery).Query) })
 	case *ast.Omit:
 		input := c.query(q.Input)
 		return input.showing(mapped(c.without(mapped(input.cols, passed), q.Columns), func(it item) column { return it.from }))

@@ -49,6 +49,8 @@ func asWritten(e *plan.Expr) string {
 	switch text := plan.Pretty(e); {
 	case e.Value.IsNull() && e.Type.Kind != types.KindVoid:
 		return "CAST(NULL AS " + e.Type.String() + ")"
+	case e.Type.Collation != "":
+		return plan.Pretty(literal(e.Type, e.Value))
 	case e.Type.Kind == types.KindString:
 		return "'" + text + "'"
 	case e.Type.Kind == types.KindFloat:

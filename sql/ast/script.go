@@ -9,8 +9,20 @@ type Refused struct{ Err error }
 // Step is one statement of a script.
 type Step interface{ step() }
 
-// Do is an ordinary statement as a step.
-type Do struct{ Statement Statement }
+// Do is an ordinary statement as a step. If it has Text, that is parsed each time that the step is reached.
+type Do struct {
+	Statement Statement
+	Text      string
+}
+
+// Unparsed is an expression or a query of a script whose IDENTIFIER() depends on variables, and so is read late.
+type Unparsed struct {
+	At
+	Text string
+}
+
+func (*Unparsed) expr()  {}
+func (*Unparsed) query() {}
 
 // Block is BEGIN ... END, the scope of the variables and handlers that it declares. Labels are in lower case.
 type Block struct {

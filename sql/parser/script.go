@@ -13,6 +13,7 @@ import (
 type script struct {
 	*parser
 	labels     map[string]string // those in sight, each with the keyword of what it labels
+	varying    int               // how many IDENTIFIER() of something other than a literal it has met
 	conditions []string          // those declared in the blocks around
 }
 
@@ -23,6 +24,10 @@ func (p *parser) startsScript() bool {
 func (p *parser) script() ast.Statement {
 	p.scripting = true
 	s := &script{parser: p, labels: map[string]string{}}
+	p.Identifier = func(ast.Expr) (string, error) {
+		s.varying++
+		return "unknown", nil
+	}
 	return &ast.Script{Body: s.block("")}
 }
 
@@ -155,9 +160,45 @@ func (p *script) step() ast.Step {
 		p.fail(sqlerr.UnsupportedFeature.Sub("SQL_SCRIPTING_DROP_TEMPORARY_VARIABLE").Errorf("A script drops a session's variable only through EXECUTE IMMEDIATE."))
 	case key == "SET" && !p.isAny(1, "VAR", "VARIABLE") && p.assignsAt(1):
 		p.at++
-		return &ast.Do{Statement: p.setVariable()}
+		return p.do("SET VAR ", p.setVariable)
 	}
-	return &ast.Do{Statement: p.ordinary()}
+	return p.do("", p.ordinary)
+}
+
+// late runs a rule, and also returns the text that it read if its names are known only when the script runs.
+func late[T any](p *script, rule func() T) (T, string) {
+	before := p.varying
+	result, text := withText(p.parser, rule)
+	if p.varying == before {
+		return result, ""
+	}
+	return result, text
+}
+
+func (p *script) do(prefix string, rule func() ast.Statement) *ast.Do {
+	before := p.varying
+	statement, text := withText(p.parser, rule)
+	// A function is stored as the text of its whole statement.
+	if _, stored := statement.(*ast.CreateFunction); stored || p.varying > before {
+		return &ast.Do{Statement: statement, Text: prefix + text}
+	}
+	return &ast.Do{Statement: statement}
+}
+
+func (p *script) expr() ast.Expr {
+	e, text := late(p, p.parser.expr)
+	if text != "" {
+		return &ast.Unparsed{At: ast.At{Pos: e.Position()}, Text: text}
+	}
+	return e
+}
+
+func (p *script) query() ast.Query {
+	q, text := late(p, p.parser.query)
+	if text != "" {
+		return &ast.Unparsed{At: ast.At{Pos: q.Position()}, Text: text}
+	}
+	return q
 }
 
 // assignsAt reports whether a name and =, or a list of names, is n tokens ahead.

@@ -84,7 +84,7 @@ func (v Value) name(id int) string {
 }
 
 // IsNull reports whether v is a variant's own null, which is not SQL's.
-func (v Value) IsNull() bool { return v.data[0] == idNull<<2|primitive }
+func (v Value) IsNull() bool { return v.data[0] == idNull<<2 }
 
 // IsObject reports whether v has fields.
 func (v Value) IsObject() bool { return v.data[0]&3 == object }
@@ -136,12 +136,11 @@ type layout struct {
 }
 
 func (v Value) layout() (l layout) {
-	header, large := int(v.data[0]>>2), 0
+	header := int(v.data[0] >> 2)
+	large := header >> 2 & 1
 	l.offsetWidth = header&3 + 1
 	if v.IsObject() {
 		l.idWidth, large = header>>2&3+1, header>>4&1
-	} else {
-		large = header >> 2 & 1
 	}
 	l.ids = 2 + 3*large
 	l.n = int(unsigned(v.data[1:], l.ids-1))
@@ -177,7 +176,8 @@ func (v Value) Field(name string) (Value, bool) {
 
 // Append appends v's stored form.
 func (v Value) Append(dst []byte) []byte {
-	id, size := int(v.data[0]>>2), 0
+	var size int
+	id := int(v.data[0] >> 2)
 	switch v.data[0] & 3 {
 	case shortString:
 		size = 1 + id

@@ -26,7 +26,8 @@ func (k caster) datetime(from, to *types.Type) Converter {
 }
 
 func (k caster) betweenDatetimes(out *vector.Vector, c vector.Cell) error {
-	x, ok := c.Int(), true
+	var ok bool
+	x := c.Int()
 	switch c.Type().Kind {
 	case types.KindDate:
 		if x, ok = datetime.Join(x, 0); !ok {

@@ -18,16 +18,7 @@ func power(x, y float64) float64 {
 	if math.IsNaN(y) || math.Abs(x) == 1 && math.IsInf(y, 0) {
 		return math.NaN()
 	}
-	return math.Pow(x, y)
-}
-
-// log10 is exact at powers of ten, which Go's is not, and floor(log10(x)) depends on.
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if whole := math.Round(y); math.Abs(whole) < 309 && math.Pow10(int(whole)) == x {
-		return whole
-	}
-	return y
+	return exactPow(x, y)
 }
 
 func logarithm(above float64, f func(float64) float64) fn.Binder {

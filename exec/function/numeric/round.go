@@ -27,12 +27,12 @@ func round(mode decimal.Rounding) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Want(coerce.Numeric, coerce.Type(types.Int))
 		t, places := c.Type(0), int(c.Const(1).Int())
-		switch {
-		case t.Kind == types.KindDecimal:
+		switch t.Kind {
+		case types.KindDecimal:
 			return roundDecimal(c, places, mode)
-		case t.Kind == types.KindFloat:
+		case types.KindFloat:
 			return fn.Map2(func(x float32, _ int32) float32 { return float32(roundFloat(float64(x), places, mode)) })(c)
-		case t.Kind == types.KindDouble:
+		case types.KindDouble:
 			return fn.Map2(func(x float64, _ int32) float64 { return roundFloat(x, places, mode) })(c)
 		}
 		return c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {

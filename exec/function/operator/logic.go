@@ -79,15 +79,26 @@ func in(c *fn.Call) *plan.Expr {
 	}
 	c.Ordered(t)
 	args := coerce.All(c.Args, t, c.Env)
-	for i, arg := range args {
-		// The optimiser leaves nested constants alone, and only a list of literals is hashed.
-		if i > 0 && t.IsNested() && arg.Foldable() {
-			if value, err := c.Env.Library.Fold(arg); err == nil {
-				args[i] = plan.Literal(t, value).Labelled(func() string { return plan.Pretty(arg) })
+	for i := 1; i < len(args); i++ {
+		if arg := args[i]; arg.Op != plan.OpLiteral && arg.Foldable() {
+			value, err := c.Env.Library.Fold(arg)
+			if err != nil {
+				return inTurn(args)
 			}
+			// Only a list of literals is hashed, and the optimiser leaves nested constants alone.
+			args[i] = plan.Literal(t, value).Labelled(func() string { return plan.Pretty(arg) })
 		}
 	}
 	return plan.Predicate(plan.OpIn, args...)
+}
+
+// inTurn is IN for a list with a constant that raises, which it does only for a row that matches nothing before it.
+func inTurn(args []*plan.Expr) *plan.Expr {
+	var terms []*plan.Expr
+	for _, arg := range args[1:] {
+		terms = append(terms, plan.Predicate(plan.OpEq, args[0], arg))
+	}
+	return plan.Or(terms...).Labelled(func() string { return plan.Pretty(plan.Predicate(plan.OpIn, args...)) })
 }
 
 func between(c *fn.Call) *plan.Expr {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
@@ -77,10 +78,11 @@ func subtractAll[T vector.Integer](rs, xs, ys []T) (overflowed bool) {
 // multiplyAll returns a bound on the bits in a product's magnitude.
 func multiplyAll[T vector.Integer](rs, xs, ys []T) int {
 	var xBits, yBits T
+	sign := 8*unsafe.Sizeof(xBits) - 1
 	xs, ys = xs[:len(rs)], ys[:len(rs)]
 	for i, x := range xs {
 		y := ys[i]
-		rs[i], xBits, yBits = x*y, xBits|(x^x>>63), yBits|(y^y>>63)
+		rs[i], xBits, yBits = x*y, xBits|(x^x>>sign), yBits|(y^y>>sign)
 	}
 	return bits.Len64(uint64(xBits)) + bits.Len64(uint64(yBits)) + 1
 }
