@@ -31,6 +31,7 @@ type Job struct {
 
 	// The scheduler's lock guards the rest.
 	used     time.Duration
+	rank     time.Duration // among its user's jobs: the time used, from a start that moves on slowly
 	admitted bool
 	turn     chan struct{} // while it is queued; closed on admission
 }

@@ -140,7 +140,7 @@ func TestAnArrivalEndsTheSliceOfALongJob(t *testing.T) {
 	s := New(1, Fair, plenty(), nil)
 	s.now = func() time.Duration { return 0 } // so no slice ever ends by itself
 	long, served := s.Start(Claim{}), make(chan error, 1)
-	long.used = time.Second
+	long.rank = time.Second
 	err := long.Run(t.Context(), func(task *Task) error {
 		go func() { served <- s.Start(Claim{}).Run(t.Context(), func(*Task) error { return nil }) }()
 		for len(served) == 0 {
@@ -153,5 +153,29 @@ func TestAnArrivalEndsTheSliceOfALongJob(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestShortJobsDoNotStarveALongOne(t *testing.T) {
+	s, now := New(1, Fair, plenty(), nil), time.Duration(0)
+	s.now = func() time.Duration { return now }
+	long := s.Start(Claim{}).newTask(t.Context())
+	s.enqueue(long)
+	for range 800 { // each short job takes one slice, and the next is there when it ends
+		short := s.Start(Claim{}).newTask(t.Context())
+		s.enqueue(short)
+		for ran := long; ran == long; {
+			s.dispatch()
+			ran = s.running[0]
+			<-ran.granted
+			now += slice
+			if s.retire(ran); ran == long {
+				s.enqueue(long)
+			}
+		}
+		short.job.Close()
+	}
+	if got := long.job.used / slice; got < 100 || got > 120 {
+		t.Errorf("the long job had %d slices, want a quarter of its half", got)
 	}
 }

@@ -50,7 +50,11 @@ type share struct {
 type user struct {
 	jobs, admitted int
 	virtual        time.Duration
+	entry          time.Duration // the rank of a new job
 }
+
+// patience is the part of an equal share that a long job keeps while its user sends short ones without pause.
+const patience = 4
 
 // New returns a scheduler that shares out the workers and the memory.
 func New(workers int, mode Mode, memory *Budget, pools []Config) *Scheduler {
@@ -71,6 +75,7 @@ func (s *Scheduler) enqueue(t *Task) {
 	p, u := t.job.pool, t.job.user
 	p.virtual = max(p.virtual, s.clock-credit/time.Duration(p.Weight))
 	u.virtual = max(u.virtual, p.clock-credit)
+	t.job.rank = max(t.job.rank, u.entry)
 	if p.waiting = append(p.waiting, t); len(p.waiting) == 1 {
 		s.busy = append(s.busy, p)
 	}
@@ -99,7 +104,9 @@ func (s *Scheduler) retire(t *Task) {
 	spent, p := s.now()-t.since, t.job.pool
 	t.used += spent
 	t.job.used += spent
+	t.job.rank += spent
 	t.job.user.virtual += spent
+	t.job.user.entry += spent / time.Duration(patience*max(t.job.user.jobs, 1))
 	p.used += spent
 	p.virtual += spent / time.Duration(p.Weight)
 	p.workers--
@@ -165,5 +172,5 @@ func compareJobs(a, b *Job) int {
 	if a.pool.Mode == FIFO {
 		return cmp.Compare(a.number, b.number)
 	}
-	return cmp.Or(cmp.Compare(a.user.virtual, b.user.virtual), cmp.Compare(a.used, b.used), cmp.Compare(a.number, b.number))
+	return cmp.Or(cmp.Compare(a.user.virtual, b.user.virtual), cmp.Compare(a.rank, b.rank), cmp.Compare(a.number, b.number))
 }
