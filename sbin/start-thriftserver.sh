@@ -5,7 +5,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/instance.sh"
 binary=$home/bin/thriftserver
 
 if [[ -f $home/go.mod ]]; then
-  if [[ ! -x $binary || -n $(find "$home" \( -name '*.go' -o -name '*.sql' -o -name go.mod \) -newer "$binary" -print -quit) ]]; then
+  sources=(-name '*.go' -o -name go.mod -o -path '*/migrations/*' -o -path '*/web/page/*' -o -path '*/builtin/reference/*')
+  if [[ ! -x $binary || -n $(find "$home" \( "${sources[@]}" \) -newer "$binary" -print -quit) ]]; then
     command -v go >/dev/null || { echo "Building Skep needs Go: see https://go.dev/dl/" >&2; exit 1; }
     echo "Building $binary"
     (cd "$home" && CGO_ENABLED=0 go build -o "$binary" ./cmd/thriftserver)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"skep/conf"
+	"skep/exec/function"
 	"skep/exec/spill"
 	"skep/pool"
 	"skep/session"
@@ -53,6 +54,7 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 	ballast = make([]byte, min(heapFloor, limit/8))
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
 	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))
+	function.LimitValues("a sixteenth of "+conf.MemoryLimit, limit/16)
 	config.Scheduler = pool.New(workers, conf.PoolModes[settings.Get(conf.SchedulerMode)], config.Memory, pools)
 	spillDir := cmp.Or(settings.Get(conf.SpillDir), filepath.Join(settings.Get(conf.DataDir), "spill"))
 	config.Exec.Disk = spill.NewDisk(spillDir, conf.SpillLimit, settings.Size(conf.SpillLimit))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"skep/exec/vector"
+	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
@@ -23,6 +24,9 @@ func (c *Call) absorbs(err error, out *vector.Vector, i int) bool {
 }
 
 func (c *Call) gaveNull(err error) bool {
+	if _, large := errors.AsType[*pool.MemoryError](err); large {
+		return false
+	}
 	return errors.Is(err, ErrNull) || c.NullOnError && !sqlerr.UnsupportedFeature.Has(err) &&
 		!sqlerr.InconsistentBehaviorCrossVersion.Has(err) && !sqlerr.InvalidDatetimePattern.Has(err)
 }
@@ -67,29 +71,6 @@ func (c *Call) RowsWith(t *types.Type, flags Flags, prepare func() RowFunc) *pla
 			return nil
 		}
 	}))
-}
-
-// The limits on what one value, and one batch of values, may grow to.
-const (
-	MaxBytes    = 256 << 20
-	MaxElements = 16 << 20
-)
-
-// CheckBytes refuses to add count times size bytes to a batch's strings if they would pass MaxBytes.
-func CheckBytes(dst []byte, count, size int) error {
-	if size > 0 && count > (MaxBytes-len(dst))/size {
-		return sqlerr.Unsupported("building more than %d MB of text in one batch of rows", MaxBytes>>20)
-	}
-	return nil
-}
-
-// CheckElements refuses to add count elements to a batch's arrays if they would pass MaxElements.
-func CheckElements(elems *vector.Vector, count uint64) error {
-	if count > MaxElements || int(count)+elems.Len() > MaxElements {
-		return sqlerr.CollectionSizeLimitExceeded.Sub("FUNCTION").Errorf(
-			"Cannot add %d elements: the arrays of one batch of rows hold at most %d.", count, MaxElements)
-	}
-	return nil
 }
 
 // Last remembers the last compilation of a pattern, which is usually the same in every row.

@@ -13,9 +13,18 @@ import (
 	"testing"
 )
 
-// Start returns the URL of an empty database that ends with the test. Without Postgres the test is skipped,
-// or fails if SKEP_REQUIRE_POSTGRES is 1.
-func Start(t testing.TB) string {
+// Server is an empty database that ends with the test.
+type Server struct {
+	URL string
+	// Restart drops every connection, and returns when the server answers again.
+	Restart func()
+}
+
+// Start returns the URL of a new Server.
+func Start(t testing.TB) string { return StartServer(t).URL }
+
+// StartServer skips the test without Postgres, or fails it if SKEP_REQUIRE_POSTGRES is 1.
+func StartServer(t testing.TB) Server {
 	t.Helper()
 	bin := binaries()
 	if bin == "" && os.Getenv("SKEP_REQUIRE_POSTGRES") == "1" {
@@ -41,7 +50,10 @@ func Start(t testing.TB) string {
 	run("pg_ctl", "start", "--wait", "-l", filepath.Join(dir, "log"),
 		"-o", fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off -c shared_buffers=16MB", port))
 	t.Cleanup(func() { run("pg_ctl", "stop", "--wait", "--mode=immediate") })
-	return fmt.Sprintf("postgres://skep:swordfish@127.0.0.1:%d/postgres?sslmode=disable", port)
+	return Server{
+		URL:     fmt.Sprintf("postgres://skep:swordfish@127.0.0.1:%d/postgres?sslmode=disable", port),
+		Restart: func() { run("pg_ctl", "restart", "--wait", "--mode=fast", "-l", filepath.Join(dir, "log")) },
+	}
 }
 
 func check(t testing.TB, err error) {

@@ -29,6 +29,8 @@ type Journal struct {
 	self  metastore.Server
 	stop  func()
 
+	abandoned sync.Map // the ids of writes that ended while the metastore was away
+
 	mu         sync.Mutex
 	statements map[int64]int // how many running statements started in each millisecond
 }
@@ -150,7 +152,7 @@ func (j *Journal) Begin(ctx context.Context, root storage.Location) (storage.Sta
 	if err != nil {
 		return storage.Stage{}, err
 	}
-	return storage.Stage{Root: root, ID: id.String()}, j.store.Update(ctx, func(tx *metastore.Tx) error {
+	err = j.store.Update(ctx, func(tx *metastore.Tx) error {
 		beat := j.heartbeat()
 		if err := tx.PutServer(ctx, beat); err != nil {
 			return err
@@ -159,6 +161,10 @@ func (j *Journal) Begin(ctx context.Context, root storage.Location) (storage.Sta
 			ID: id.String(), Location: root.String(), ServerID: beat.ID, State: metastore.Staging, ChangedMs: beat.SeenMs, Moves: "{}",
 		})
 	})
+	if err != nil {
+		j.abandoned.Store(id.String(), true) // only the answer may have been lost
+	}
+	return storage.Stage{Root: root, ID: id.String()}, err
 }
 
 // Change alters the catalog for a write, and returns what the write does to files.
@@ -227,6 +233,7 @@ func (j *Journal) Abort(ctx context.Context, stage storage.Stage) error {
 	record, err := j.advance(ctx, stage.ID, metastore.Staging, metastore.Aborted)
 	switch {
 	case err != nil:
+		j.abandoned.Store(stage.ID, true)
 		return err
 	case record == nil:
 		return stage.Discard(ctx, &storage.Moves{})

@@ -62,7 +62,7 @@ func (j *Journal) census(ctx context.Context) (live map[string]bool, readingMs i
 	return live, readingMs, err
 }
 
-// Sweep finishes committed writes, undoes those of dead servers, and deletes replaced files that nobody reads.
+// Sweep finishes committed writes, undoes abandoned ones and those of dead servers, and deletes replaced files that nobody reads.
 func (j *Journal) Sweep(ctx context.Context) error {
 	commits, err := j.store.Commits(ctx)
 	if err != nil {
@@ -75,10 +75,11 @@ func (j *Journal) Sweep(ctx context.Context) error {
 	}
 	var over []metastore.Commit
 	for _, c := range commits {
+		_, abandoned := j.abandoned.LoadAndDelete(c.ID)
 		switch {
 		case c.State == metastore.Committed:
 			err = errors.Join(err, j.apply(ctx, c))
-		case c.State == metastore.Staging && !live[c.ServerID]:
+		case c.State == metastore.Staging && (abandoned || !live[c.ServerID]):
 			root, locateErr := storage.Locate(c.Location)
 			if err = errors.Join(err, locateErr); locateErr == nil {
 				err = errors.Join(err, j.Abort(ctx, storage.Stage{Root: root, ID: c.ID}))

@@ -20,7 +20,7 @@ Results are shown cast to STRING, in the time zone UTC, with commas between rows
 
 ## Limits
 
-- The strings that one call builds for one batch of rows hold at most %d MB, and the arrays at most %d elements.
+- A string or array that a function builds holds at most %d MB, and at most a sixteenth of the server's memory. An element counts for %d bytes.
 - One search for a regular expression may take 5 seconds.
 - A datetime pattern has at most 4,096 bytes.
 `
@@ -29,7 +29,7 @@ func code(s string) string { return "`" + strings.ReplaceAll(s, "|", `\|`) + "`"
 
 func TestReferenceIsCurrent(t *testing.T) {
 	var page strings.Builder
-	fmt.Fprintf(&page, preface, function.MaxBytes>>20, function.MaxElements)
+	fmt.Fprintf(&page, preface, function.MaxBytes>>20, function.ElementBytes)
 	for _, f := range families {
 		fmt.Fprintf(&page, "\n## %s\n\n| function | meaning | example | result |\n| --- | --- | --- | --- |\n", f.name)
 		for _, name := range Library.Names() {

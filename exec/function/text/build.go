@@ -134,8 +134,8 @@ func concat(c *fn.Call) *plan.Expr {
 			for k := 0; k < len(args) && !out.IsNull(i); k++ {
 				out.Data = append(out.Data, args[k].Str(i)...)
 			}
-			if len(out.Data) > fn.MaxBytes {
-				return fn.CheckBytes(out.Data, 1, 1)
+			if err := fn.CheckBytes(out.Data, 1, 1); err != nil {
+				return err
 			}
 			out.EndRow()
 		}
