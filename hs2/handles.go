@@ -63,6 +63,7 @@ type openOperation struct {
 	session  *openSession
 	metadata bool
 	calls    atomic.Int32 // that are waiting for it now
+	ahead    encodedPage
 }
 
 func newService(config Config) *service {

@@ -11,6 +11,8 @@ import (
 	"skep/exec/vector"
 	"skep/session"
 	"skep/session/display"
+	"skep/sql/datetime"
+	"skep/sql/decimal"
 	"skep/sql/types"
 )
 
@@ -93,6 +95,12 @@ func (w *rowSetWriter) appendColumn(dst []byte, page *session.Page, column int) 
 	n := 0
 	for _, part := range page.Parts {
 		v := part.Batch.Cols[column]
+		if !v.HasNulls() {
+			if out, done := appendRun(dst, v, part.Lo, part.Hi); done {
+				dst, n = out, n+part.Hi-part.Lo
+				continue
+			}
+		}
 		for row := part.Lo; row < part.Hi; row, n = row+1, n+1 {
 			if !isNull(v, row) {
 				dst = w.appendValue(dst, f, v, row)
@@ -107,6 +115,45 @@ func (w *rowSetWriter) appendColumn(dst []byte, page *session.Page, column int) 
 	}
 	dst = wire.AppendUint32(appendField(dst, thrift.STRING, 2), uint32(len(w.nulls)))
 	return append(append(dst, w.nulls...), thrift.STOP, thrift.STOP)
+}
+
+// appendRun is appendValue for rows without NULLs, of the common types.
+func appendRun(dst []byte, v *vector.Vector, lo, hi int) (_ []byte, done bool) {
+	switch v.Type.Kind {
+	case types.KindInt:
+		for _, x := range vector.Values[int32](v)[lo:hi] {
+			dst = wire.AppendUint32(dst, uint32(x))
+		}
+	case types.KindBigInt:
+		for _, x := range vector.Values[int64](v)[lo:hi] {
+			dst = wire.AppendUint64(dst, uint64(x))
+		}
+	case types.KindString:
+		for row := lo; row < hi; row++ {
+			s := v.Str(row)
+			if !utf8.ValidString(s) {
+				return nil, false
+			}
+			dst = append(wire.AppendUint32(dst, uint32(len(s))), s...)
+		}
+	case types.KindDecimal:
+		for row := lo; row < hi; row++ {
+			dst = sized(decimal.Append(append(dst, 0, 0, 0, 0), v.Decimal(row), v.Type.Scale), len(dst))
+		}
+	case types.KindDate:
+		for _, days := range vector.Values[int32](v)[lo:hi] {
+			dst = sized(datetime.AppendDate(append(dst, 0, 0, 0, 0), days), len(dst))
+		}
+	default:
+		return nil, false
+	}
+	return dst, true
+}
+
+// sized fills in the length of the string that starts at dst[at].
+func sized(dst []byte, at int) []byte {
+	wire.PutUint32(dst[at:], uint32(len(dst)-at-4))
+	return dst
 }
 
 // appendRows appends a TRow for each row, as protocols before V6 want.
@@ -149,8 +196,7 @@ func (w *rowSetWriter) appendValue(dst []byte, f form, v *vector.Vector, row int
 			// Clients fail on bytes that are not UTF-8. Going through runes replaces each.
 			dst = append(dst[:start], string([]rune(string(dst[start:])))...)
 		}
-		wire.PutUint32(dst[start-4:], uint32(len(dst)-start))
-		return dst
+		return sized(dst, start-4)
 	}
 }
 

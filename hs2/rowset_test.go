@@ -157,3 +157,24 @@ func TestRowSetsAllocateNothingPerValue(t *testing.T) {
 		t.Errorf("1000 rows took %v allocations", n)
 	}
 }
+
+func BenchmarkRowSet(b *testing.B) {
+	const rows = 2048
+	for _, s := range samples {
+		b.Run(s.t.String(), func(b *testing.B) {
+			batch := vector.NewBatch([]*types.Type{s.t})
+			for range rows {
+				batch.Cols[0].AppendValue(s.value)
+			}
+			page := &session.Page{Columns: []types.Field{{Type: s.t}}, Zone: time.UTC, Rows: rows, Parts: []session.Part{{Batch: batch, Hi: rows}}}
+			var w rowSetWriter
+			var reply []byte
+			for b.Loop() {
+				var err error
+				reply, err = w.appendReply(reply[:0], page, true, b.Context().Err)
+				must(b, err)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/row")
+		})
+	}
+}

@@ -2,18 +2,14 @@ package hs2
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
-	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/beltran/gohive/hiveserver"
 	"github.com/google/uuid"
 
-	"skep/exec/vector"
 	"skep/session"
-	"skep/sql/sqlerr"
 	"skep/sql/types"
 )
 
@@ -143,71 +139,4 @@ func (c *caller) GetResultSetMetadata(ctx context.Context, req *hiveserver.TGetR
 		first = 1 // as Spark numbers them
 	}
 	return &hiveserver.TGetResultSetMetadataResp{Status: success, Schema: schemaOf(columns, first)}, nil
-}
-
-// FetchResults completes the generated interface. Calls go to fetchResults, which does not build the reply's structs.
-func (*caller) FetchResults(context.Context, *hiveserver.TFetchResultsReq) (*hiveserver.TFetchResultsResp, error) {
-	return nil, errors.ErrUnsupported
-}
-
-func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence int32) error {
-	var args hiveserver.TCLIServiceFetchResultsArgs
-	if err := args.Read(ctx, p); err != nil {
-		return errors.Join(err, refuse(ctx, p, "FetchResults", sequence, thrift.PROTOCOL_ERROR, err.Error()))
-	}
-	if err := p.WriteMessageBegin(ctx, "FetchResults", thrift.REPLY, sequence); err != nil {
-		return err
-	}
-	reply := c.transport.Out()
-	start := len(*reply)
-	if err := c.appendFetch(ctx, reply, args.Req); err != nil {
-		*reply = (*reply)[:start]
-		result := hiveserver.TCLIServiceFetchResultsResult{Success: &hiveserver.TFetchResultsResp{Status: statusOf(err)}}
-		if err := result.Write(ctx, p); err != nil {
-			return err
-		}
-	}
-	return p.Flush(ctx)
-}
-
-var directions = map[hiveserver.TFetchOrientation]session.Direction{
-	hiveserver.TFetchOrientation_FETCH_NEXT:  session.Next,
-	hiveserver.TFetchOrientation_FETCH_FIRST: session.First,
-	hiveserver.TFetchOrientation_FETCH_PRIOR: session.Prior,
-}
-
-const fetchLog = 1
-
-func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) error {
-	op, err := c.operation(req.OperationHandle)
-	if err != nil {
-		return err
-	}
-	from, ok := directions[req.Orientation]
-	if !ok {
-		return sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
-	}
-	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
-	if req.FetchType == fetchLog {
-		page := logPage(op.readLog(from == session.First, req.MaxRows))
-		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
-		return err
-	}
-	defer c.watch()()
-	defer op.hold()()
-	return op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
-		*reply, err = c.rows.appendReply(*reply, page, columnar, yield)
-		return err
-	})
-}
-
-func logPage(lines []string) *session.Page {
-	batch := vector.NewBatch([]*types.Type{types.String})
-	for _, line := range lines {
-		batch.Cols[0].AppendStr(line)
-	}
-	return &session.Page{
-		Columns: []types.Field{{Name: "operation_log", Type: types.String}}, Zone: time.UTC,
-		Rows: len(lines), Parts: []session.Part{{Batch: batch, Hi: len(lines)}},
-	}
 }

@@ -150,9 +150,10 @@ func (t *Task) Block(wait func()) error {
 // Parallel runs work(task, i) for each i below n as tasks of the same job, and returns when all have.
 // The first error stops the others.
 func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
-	if n == 0 {
+	switch n {
+	case 0:
 		return nil
-	} else if n == 1 {
+	case 1:
 		return work(t, 0)
 	}
 	ctx, stop := context.WithCancelCause(t.ctx)

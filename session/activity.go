@@ -91,9 +91,10 @@ func (op *Operation) query() Query {
 	case queued:
 		q.State = Queued
 	}
-	if q.State == Failed {
+	switch q.State {
+	case Failed:
 		q.Error = shortSQL(op.status.Err.Message)
-	} else if q.State == Finished {
+	case Finished:
 		q.Progress = 1
 	}
 	return q

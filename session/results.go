@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"sort"
 	"sync"
@@ -18,18 +19,19 @@ type results struct {
 	limit    int64
 	fetching sync.Mutex // held for a whole fetch, whose batches must not be reused under it
 
-	mu      sync.Mutex
-	changed chan struct{} // closed, and replaced, at each change that a side may be waiting for
-	memory  *pool.Account
-	chunks  []chunk
-	spool   spool
-	spare   *vector.Batch
-	rows    int64 // added so far
-	bytes   int64 // added so far
-	next    int64 // the first unread row
-	last    int64 // where the last fetch started
-	done    bool
-	err     error
+	mu        sync.Mutex
+	changed   chan struct{} // closed, and replaced, at each change that a side may be waiting for
+	memory    *pool.Account
+	chunks    []chunk
+	spool     spool
+	spare     *vector.Batch
+	rows      int64 // added so far
+	bytes     int64 // added so far
+	next      int64 // the first unread row
+	last      int64 // where the last fetch started
+	previewed int64 // the bytes of a reply that was made ahead
+	done      bool
+	err       error
 }
 
 type chunk struct {
@@ -102,7 +104,7 @@ func (b *results) add(batch *vector.Batch) (full bool, err error) {
 		b.spare, b.chunks[0], b.chunks = b.chunks[0].batch, chunk{}, b.chunks[1:]
 	}
 	b.signal()
-	return b.bytes-read >= b.limit, b.memory.Set(b.bytes - b.chunks[0].position)
+	return b.bytes-read >= b.limit, b.memory.Set(b.bytes - b.chunks[0].position + b.previewed)
 }
 
 // awaitRoom returns when the client has read enough, or will read no more.
@@ -175,19 +177,27 @@ func (b *results) peek(ctx context.Context, page *Page, from Direction, limit in
 	if len(b.chunks) > 0 && start < b.chunks[0].row && b.spool.lost != nil {
 		return sqlerr.Unsupported("scrolling back to row %d of this result, whose first rows were not kept because %v; run the query again", start, b.spool.lost)
 	}
-	b.next, b.last, page.Offset = start, start, start
+	b.next, b.last = start, start
 	for b.err == nil && !b.done && start == b.rows && limit > 0 {
 		if err := b.await(ctx); err != nil {
 			return err
 		}
 	}
+	return b.fill(page, limit)
+}
+
+// fill gives page the rows at the cursor that are ready. The caller holds b.mu.
+func (b *results) fill(page *Page, limit int64) error {
+	page.Offset = b.next
 	for loaded := int64(0); b.err == nil && int64(page.Rows) < limit && loaded < b.limit; {
-		row := start + int64(page.Rows)
+		row := b.next + int64(page.Rows)
 		if row == b.rows {
 			break
 		}
 		c := b.chunks[b.find(row)]
-		if row < c.row {
+		if row < c.row && b.spool.lost != nil {
+			return b.spool.lost
+		} else if row < c.row {
 			older, size, err := b.spool.read(row, c.batch.Types())
 			if err != nil {
 				return err
@@ -209,7 +219,7 @@ func (b *results) advance(rows int) {
 }
 
 // Fetch lends up to limit rows to read, which runs as a task of the statement and should yield often.
-// There are none only at the end.
+// There are none only at the end. read may take fewer, by lowering Rows.
 func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, read func(page *Page, yield func() error) error) error {
 	if err := op.Status().Failure(); err != nil {
 		return err
@@ -229,6 +239,29 @@ func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, rea
 	}
 	op.results.advance(page.Rows)
 	return nil
+}
+
+// Preview lends read the next rows, if any are ready, and leaves the cursor where it is. read returns the bytes
+// that it keeps of them. A failure is left for the next fetch to meet.
+func (op *Operation) Preview(limit int64, read func(page *Page, yield func() error) (held int)) {
+	b, ctx := op.results, context.Background()
+	columns, err := op.Columns(ctx)
+	page := &Page{Columns: columns, Zone: op.displayZone()}
+	b.fetching.Lock()
+	defer b.fetching.Unlock()
+	b.mu.Lock()
+	err = cmp.Or(err, b.fill(page, limit))
+	b.mu.Unlock()
+	if err != nil || page.Rows == 0 {
+		return
+	}
+	_ = op.job.Run(ctx, func(t *pool.Task) error {
+		held := read(page, t.Yield)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.previewed = int64(held)
+		return nil
+	})
 }
 
 func (op *Operation) displayZone() *time.Location {

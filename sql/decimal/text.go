@@ -10,8 +10,11 @@ func Append(dst []byte, a Int128, scale int) []byte {
 	if a.Hi < 0 {
 		dst = append(dst, '-')
 	}
+	if a = a.Abs(); a.Hi == 0 && scale > 0 && scale <= 38 {
+		return appendNarrow(dst, a.Lo, scale)
+	}
 	var buf [40]byte
-	digits := appendMagnitude(buf[:0], a.Abs())
+	digits := appendMagnitude(buf[:0], a)
 	if scale == 0 {
 		return append(dst, digits...)
 	}
@@ -25,6 +28,23 @@ func Append(dst []byte, a Int128, scale int) []byte {
 		dst = append(dst, '0')
 	}
 	return append(dst, digits...)
+}
+
+// appendNarrow writes the digits from the last, and so needs no second pass to place the point.
+func appendNarrow(dst []byte, x uint64, scale int) []byte {
+	var buf [41]byte
+	i := len(buf)
+	for range scale {
+		i--
+		buf[i], x = '0'+byte(x%10), x/10
+	}
+	i -= 2
+	buf[i], buf[i+1], x = '0'+byte(x%10), '.', x/10
+	for ; x > 0; x /= 10 {
+		i--
+		buf[i] = '0' + byte(x%10)
+	}
+	return append(dst, buf[i:]...)
 }
 
 func appendMagnitude(dst []byte, a Int128) []byte {

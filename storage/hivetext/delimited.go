@@ -65,9 +65,10 @@ func (d *delimited) cut(text string, level int) (before, after string, found boo
 		return text, "", false
 	}
 	for i := 0; i < len(text); i++ {
-		if text[i] == separator {
+		switch text[i] {
+		case separator:
 			return text[:i], text[i+1:], true
-		} else if text[i] == d.escape {
+		case d.escape:
 			i++
 		}
 	}

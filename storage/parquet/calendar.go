@@ -76,7 +76,7 @@ func (l *leaf) conversionTo(to *types.Type, opts Options) (conversion, error) {
 	if convert == nil {
 		convert = mapWords(func(x int64) int64 { return x })
 	}
-	rebase, modern := julian.ZoneOf(cmp.Or(l.zone, opts.Zone, time.UTC)).Micros, int64(julian.FirstModernMicros)
+	rebase, modern := julian.ZoneOf(cmp.Or(l.zone, opts.Zone, time.UTC)).Micros, julian.FirstModernMicros
 	if to.Kind == types.KindDate {
 		rebase, modern = julian.Days, julian.FirstModernDay
 	} else if l.natural.Kind == types.KindDate {

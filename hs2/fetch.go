@@ -1,0 +1,112 @@
+package hs2
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/beltran/gohive/hiveserver"
+
+	"skep/exec/vector"
+	"skep/session"
+	"skep/sql/sqlerr"
+	"skep/sql/types"
+)
+
+// FetchResults completes the generated interface. Calls go to fetchResults, which does not build the reply's structs.
+func (*caller) FetchResults(context.Context, *hiveserver.TFetchResultsReq) (*hiveserver.TFetchResultsResp, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence int32) error {
+	var args hiveserver.TCLIServiceFetchResultsArgs
+	if err := args.Read(ctx, p); err != nil {
+		return errors.Join(err, refuse(ctx, p, "FetchResults", sequence, thrift.PROTOCOL_ERROR, err.Error()))
+	}
+	if err := p.WriteMessageBegin(ctx, "FetchResults", thrift.REPLY, sequence); err != nil {
+		return err
+	}
+	reply := c.transport.Out()
+	start := len(*reply)
+	if err := c.appendFetch(ctx, reply, args.Req); err != nil {
+		*reply = (*reply)[:start]
+		result := hiveserver.TCLIServiceFetchResultsResult{Success: &hiveserver.TFetchResultsResp{Status: statusOf(err)}}
+		if err := result.Write(ctx, p); err != nil {
+			return err
+		}
+	}
+	return p.Flush(ctx)
+}
+
+var directions = map[hiveserver.TFetchOrientation]session.Direction{
+	hiveserver.TFetchOrientation_FETCH_NEXT:  session.Next,
+	hiveserver.TFetchOrientation_FETCH_FIRST: session.First,
+	hiveserver.TFetchOrientation_FETCH_PRIOR: session.Prior,
+}
+
+const fetchLog = 1
+
+func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) error {
+	op, err := c.operation(req.OperationHandle)
+	if err != nil {
+		return err
+	}
+	from, ok := directions[req.Orientation]
+	if !ok {
+		return sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
+	}
+	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
+	if req.FetchType == fetchLog {
+		page := logPage(op.readLog(from == session.First, req.MaxRows))
+		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
+		return err
+	}
+	defer c.watch()()
+	defer op.hold()()
+	full := false
+	err = op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
+		full = int64(page.Rows) == req.MaxRows && page.Rows*len(page.Columns) >= aheadCells
+		if next := &op.ahead; next.rows > 0 && next.rows <= page.Rows && next.offset == page.Offset {
+			*reply, page.Rows = append(*reply, next.reply...), next.rows
+			return nil
+		}
+		*reply, err = c.rows.appendReply(*reply, page, columnar, yield)
+		return err
+	})
+	if err == nil && full {
+		go op.encodeAhead(req.MaxRows, columnar)
+	}
+	return err
+}
+
+// aheadCells is the size of a page from which it pays to encode the next while the client decodes it.
+const aheadCells = 2000
+
+// encodedPage is a reply that is ready before it is asked for. The result's fetch lock guards it.
+type encodedPage struct {
+	offset int64
+	rows   int
+	reply  []byte
+}
+
+func (op *openOperation) encodeAhead(limit int64, columnar bool) {
+	op.Preview(limit, func(page *session.Page, yield func() error) (held int) {
+		reply, err := new(rowSetWriter).appendReply(op.ahead.reply[:0], page, columnar, yield)
+		if op.ahead = (encodedPage{page.Offset, page.Rows, reply}); err != nil {
+			op.ahead = encodedPage{}
+		}
+		return cap(op.ahead.reply)
+	})
+}
+
+func logPage(lines []string) *session.Page {
+	batch := vector.NewBatch([]*types.Type{types.String})
+	for _, line := range lines {
+		batch.Cols[0].AppendStr(line)
+	}
+	return &session.Page{
+		Columns: []types.Field{{Name: "operation_log", Type: types.String}}, Zone: time.UTC,
+		Rows: len(lines), Parts: []session.Part{{Batch: batch, Hi: len(lines)}},
+	}
+}
