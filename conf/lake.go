@@ -10,6 +10,7 @@ const (
 	ParquetCalendar   = "spark.sql.parquet.datetimeRebaseModeInRead"
 	Int96Calendar     = "spark.sql.parquet.int96RebaseModeInRead"
 	HivePartitionMode = "hive.exec.dynamic.partition.mode"
+	RetentionCheck    = "spark.databricks.delta.retentionDurationCheck.enabled"
 
 	// S3 starts the keys of Hadoop's settings for S3.
 	S3 = "spark.hadoop.fs.s3a."
@@ -24,6 +25,10 @@ var lakeSettings = []Setting{
 	define(Session, ParquetCalendar, Choice, "CORRECTED", "The calendar of ancient dates in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
 	define(Session, Int96Calendar, Choice, "CORRECTED", "The calendar of ancient INT96 timestamps in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
 	define(Session, HivePartitionMode, Choice, "strict", "strict makes an insert into partitioned Hive text name its first partition column's value.", "strict", "nonstrict"),
+	define(Session, RetentionCheck, Bool, "true", "Refuses a VACUUM that keeps files for less time than its table asks."),
+	define(Static, "spark.sql.extensions", Choice, "", "Delta is built in, so its extension changes nothing.", "", "io.delta.sql.DeltaSparkSessionExtension"),
+	define(Session, "spark.sql.catalog.spark_catalog", Choice, "builtin", "Both are the same catalog.", "builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog"),
+	pin("spark.databricks.delta.schema.autoMerge.enabled", "false"),
 	define(Static, S3+"endpoint", Text, "", "The address of an S3 store other than Amazon's."),
 	define(Static, S3+"endpoint.region", Text, "", "The region of S3's buckets. Unset is the AWS SDK's, or else us-east-1."),
 	define(Static, S3+"access.key", Text, "", "The access key for S3. Unset is the AWS SDK's chain: environment, profile, then the machine's role."),

@@ -25,21 +25,22 @@ type Table struct {
 	Name     string `json:"-"`
 	Location string `json:"-"` // a URI; empty for a view
 
-	Kind       Kind              `json:"kind"`
-	Columns    []Column          `json:"columns"`              // the partition columns come last
-	Partitions int               `json:"partitions,omitempty"` // how many of Columns are partition columns
-	Buckets    *Buckets          `json:"buckets,omitempty"`
-	Provider   string            `json:"provider,omitempty"`
-	Serde      string            `json:"serde,omitempty"`     // the class, if the provider is hive
-	Collation  string            `json:"collation,omitempty"` // of strings that state none
-	ClusterBy  []string          `json:"clusterBy,omitempty"`
-	Options    map[string]string `json:"options,omitempty"`
-	Properties map[string]string `json:"properties,omitempty"`
-	Comment    string            `json:"comment,omitempty"`
-	Owner      string            `json:"owner,omitempty"`
-	CreatedMs  int64             `json:"createdMs"`
-	Statistics *Statistics       `json:"statistics,omitempty"`
-	View       *ViewBody         `json:"view,omitempty"`
+	Kind          Kind              `json:"kind"`
+	Columns       []Column          `json:"columns"`                 // the partition columns come last
+	Partitions    int               `json:"partitions,omitempty"`    // how many of Columns are partition columns
+	PartitionedBy []string          `json:"partitionedBy,omitempty"` // instead, in a table format that keeps its own partitions
+	Buckets       *Buckets          `json:"buckets,omitempty"`
+	Provider      string            `json:"provider,omitempty"`
+	Serde         string            `json:"serde,omitempty"`     // the class, if the provider is hive
+	Collation     string            `json:"collation,omitempty"` // of strings that state none
+	ClusterBy     []string          `json:"clusterBy,omitempty"`
+	Options       map[string]string `json:"options,omitempty"`
+	Properties    map[string]string `json:"properties,omitempty"`
+	Comment       string            `json:"comment,omitempty"`
+	Owner         string            `json:"owner,omitempty"`
+	CreatedMs     int64             `json:"createdMs"`
+	Statistics    *Statistics       `json:"statistics,omitempty"`
+	View          *ViewBody         `json:"view,omitempty"`
 }
 
 // DataColumns returns the columns that files hold.

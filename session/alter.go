@@ -10,9 +10,15 @@ import (
 )
 
 func (r *run) alterTable(s *ast.AlterTable) error {
-	t, err := r.tableOrView(s.Name)
+	t, err := r.tableOrPath(s.Name)
 	if err != nil {
 		return err
+	}
+	// Its name and its location are the catalog's, and the rest is its own.
+	_, renames := s.Change.(*ast.Rename)
+	location, moves := s.Change.(*ast.SetLocation)
+	if byPath, _ := r.atPath(s.Name); byPath != nil || isLake(t) && !isView(t) && !s.View && !renames && (!moves || len(location.Partition) > 0) {
+		return r.alterLake(t, s)
 	}
 	if s.View && !isView(t) {
 		return notAView(t, "ALTER VIEW", "USE_ALTER_TABLE")
@@ -123,6 +129,8 @@ func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
 		for i := 0; i < len(c.Columns) && err == nil; i++ {
 			err = r.alterColumn(t, c.Columns[i])
 		}
+	case *ast.SetConstraint:
+		return notALake(t, "A constraint")
 	case *ast.DropColumns, *ast.RenameColumn:
 		return needsRewrite(t, "drop or rename a column")
 	default:

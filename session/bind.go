@@ -98,8 +98,8 @@ func (r *run) bindRelation(t *metastore.Table) (*bound, error) {
 }
 
 // bindInsert returns the rows that an INSERT writes, as all of t's columns in order.
-func (r *run) bindInsert(s *ast.Insert, t *metastore.Table) (plan.Node, error) {
-	a, target := r.analyzer(), analyzer.Target{Name: quoted(t), Partitions: t.Partitions}
+func (r *run) bindInsert(s *ast.Insert, t *metastore.Table, partition []int) (plan.Node, error) {
+	a, target := r.analyzer(), analyzer.Target{Name: quoted(t), Partition: partition}
 	for _, c := range t.Columns {
 		target.Columns = append(target.Columns, analyzer.Slot{Field: c.Field, Default: c.Default})
 	}

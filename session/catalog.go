@@ -108,17 +108,19 @@ func tableNotFound(name ast.Name) error {
 // tableOrView finds what a command names.
 func (r *run) tableOrView(name ast.Name) (*metastore.Table, error) {
 	t, err := r.lookUpTable(r.env, name, true)
-	if t == nil && err == nil {
-		return nil, tableNotFound(name)
+	if t == nil {
+		return nil, firstError(err, tableNotFound(name))
 	}
-	return t, err
+	return r.current(t)
 }
 
-// table is tableOrView for a command that takes no view.
+// table is tableOrView for a command that takes only a table of plain files.
 func (r *run) table(name ast.Name, command string) (*metastore.Table, error) {
 	t, err := r.tableOrView(name)
 	if err == nil && isView(t) {
 		return nil, notATable(t, command)
+	} else if err == nil && isLake(t) {
+		return nil, notForLakes(t, command)
 	}
 	return t, err
 }
@@ -168,6 +170,8 @@ func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, 
 	switch {
 	case err != nil:
 		return nil, err
+	case travels(optionsOf(&metastore.Table{}, options)) && (t != nil && !isLake(t) || t == nil && isFormat(name.Parts[0]) && tableFormats[formatName(name.Parts[0])] == nil):
+		return nil, sqlerr.UnsupportedFeature.Sub("TIME_TRAVEL").Errorf("%s has no versions. Only a Delta table has.", name)
 	case t == nil && len(name.Parts) == 2 && isFormat(name.Parts[0]):
 		return c.filesRelation(name, options)
 	case t == nil && len(name.Parts) > 1 && strings.EqualFold(name.Parts[len(name.Parts)-2], informationSchema):

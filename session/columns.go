@@ -190,6 +190,9 @@ func (r *run) defineClustering(t *metastore.Table, columns []ast.Name) error {
 
 // checkStorable fails unless t's format exists and can hold its columns.
 func (r *run) checkStorable(t *metastore.Table) error {
+	if isLake(t) {
+		return nil // its format checks each definition
+	}
 	format, err := r.format(t, optionsOf(t, nil))
 	if err != nil || len(t.DataColumns()) == 0 {
 		return err

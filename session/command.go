@@ -27,6 +27,12 @@ func (r *run) definition(statement ast.Statement) error {
 		return r.loadData(s)
 	case *ast.ChangeRows:
 		return r.changeRows(s)
+	case *ast.Optimize:
+		return r.optimizeLake(s)
+	case *ast.Vacuum:
+		return r.vacuum(s)
+	case *ast.Restore:
+		return r.restore(s)
 	case *ast.CreateView:
 		return r.createView(s)
 	case *ast.CreateViewUsing:
@@ -75,6 +81,10 @@ func (r *run) inspection(statement ast.Statement) (*Rows, error) {
 		return r.describeDatabase(s)
 	case *ast.DescribeTable:
 		return r.describeTable(s)
+	case *ast.DescribeHistory:
+		return r.describeHistory(s)
+	case *ast.DescribeDetail:
+		return r.describeDetail(s)
 	case *ast.DescribeQuery:
 		return r.describeQuery(s)
 	case *ast.DescribeFunction:

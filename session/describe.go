@@ -70,7 +70,7 @@ func (r *run) describeQuery(s *ast.DescribeQuery) (*Rows, error) {
 }
 
 func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
-	t, err := r.tableOrView(s.Table)
+	t, err := r.tableOrPath(s.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +84,11 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 		return nil, sqlerr.ForbiddenOperation.Errorf("%s is a view, which has no partitions to describe.", quoted(t))
 	}
 	rows := newRows("col_name", "data_type", "comment").addColumns(columns)
+	if len(partitionColumns(t)) > 0 && (isLake(t) || !isTemporary(t)) {
+		rows.add("# Partition Information", "", "").add("# col_name", "data_type", "comment").addColumns(partitionColumns(t))
+	}
 	if isTemporary(t) {
 		return rows, nil
-	}
-	if t.Partitions > 0 {
-		rows.add("# Partition Information", "", "").add("# col_name", "data_type", "comment").addColumns(t.PartitionColumns())
 	}
 	if t.ClusterBy != nil {
 		rows.add("# Clustering Information", "", "").add("# col_name", "data_type", "comment")

@@ -112,8 +112,8 @@ func (r *run) describeJSON(t *metastore.Table, s *ast.DescribeTable) (*Rows, err
 	for _, f := range r.tableFacts(t) {
 		putFact(&o, t, f)
 	}
-	if t.Partitions > 0 {
-		put(&o, "partition_columns", columnNames(t.PartitionColumns()))
+	if len(partitionColumns(t)) > 0 {
+		put(&o, "partition_columns", columnNames(partitionColumns(t)))
 	}
 	if t.ClusterBy != nil {
 		put(&o, "clustering_columns", t.ClusterBy)

@@ -26,6 +26,9 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 		return table, nil
 	}
 	opts := optionsOf(t, extra)
+	if isLake(t) {
+		return r.openLake(t, opts)
+	}
 	set := storage.FileSet{
 		Distinct: distinctCounts(t), Definition: fmt.Sprint(t.Provider, t.Serde, opts),
 		Skip: func(bounds []storage.Bound) func(storage.File) bool { return r.otherBuckets(t, bounds) },
@@ -80,7 +83,7 @@ func (r *run) addListing(t *metastore.Table, opts options, set *storage.FileSet)
 		return err
 	}
 	set.Listing, set.Columns, set.Partition = storage.Listed(found.Files), metastore.Fields(columns), partition
-	return r.setPartitionValues(found, columns, partition)
+	return r.setPartitionValues(found, columns, partition, r.task.Yield)
 }
 
 // listTable lists a table's files with no write half done.

@@ -52,7 +52,7 @@ func (o options) flag(key string, otherwise bool) (bool, error) {
 	}
 }
 
-// formats finds file formats by name. A nil entry is one that Spark reads and Skep does not.
+// formats finds file formats by name. A nil entry is a table format, or one that Spark reads and Skep does not.
 var formats = map[string]func(*run, options) (storage.Format, error){
 	"parquet": parquetFormat, "orc": orcFormat, "csv": textFormat(csv.New), "json": textFormat(json.New), "text": textFormat(textual.NewLineFormat),
 	"avro": nil, "binaryfile": nil, "delta": nil, "iceberg": nil, "jdbc": nil, "xml": nil,
@@ -74,8 +74,10 @@ func (r *run) format(t *metastore.Table, opts options) (storage.Format, error) {
 		open = serdeOf(t).open
 	case !isFormat(t.Provider):
 		return nil, sqlerr.DataSourceNotFound.Errorf("There is no data source '%s'. Check its spelling, or use parquet.", t.Provider)
+	case isLake(t):
+		return nil, sqlerr.Unsupported("this statement on a folder of the format %s; use CREATE OR REPLACE TABLE %[1]s.`path`", t.Provider)
 	case open == nil:
-		return nil, sqlerr.Unsupported("the format %s; it reads and writes parquet, orc, csv, json and text", t.Provider)
+		return nil, sqlerr.Unsupported("the format %s; it reads and writes delta, parquet, orc, csv, json and text", t.Provider)
 	}
 	return open(r, opts)
 }
@@ -109,6 +111,12 @@ func textFormat(open func(*textual.Options) (storage.Format, error)) func(*run, 
 var localZone = sync.OnceValues(func() (*time.Location, error) { return datetime.LoadZone(machineZone()) })
 
 func parquetFormat(r *run, opts options) (storage.Format, error) {
+	chosen, err := r.parquetOptions(opts)
+	format, codecErr := parquet.New(chosen)
+	return format, cmp.Or(err, codecErr)
+}
+
+func (r *run) parquetOptions(opts options) (parquet.Options, error) {
 	settings := r.settings
 	merge, err := opts.flag("mergeSchema", settings.Bool(conf.ParquetMerge))
 	zone, zoneErr := localZone()
@@ -119,12 +127,12 @@ func parquetFormat(r *run, opts options) (storage.Format, error) {
 		}
 		return parquet.Calendar(name)
 	}
-	format, codecErr := parquet.New(parquet.Options{
+	chosen := parquet.Options{
 		Compression:   cmp.Or(opts["compression"], opts["parquet.compression"], settings.Get(conf.ParquetCodec)),
 		CaseSensitive: settings.Bool(conf.CaseSensitive), MergeSchema: merge, BinaryAsString: settings.Bool(conf.ParquetAsString),
 		Calendar: calendar("datetimeRebaseMode", conf.ParquetCalendar), Int96Calendar: calendar("int96RebaseMode", conf.Int96Calendar), Zone: zone,
-	})
-	return format, cmp.Or(err, zoneErr, codecErr)
+	}
+	return chosen, cmp.Or(err, zoneErr)
 }
 
 func orcFormat(r *run, opts options) (storage.Format, error) {

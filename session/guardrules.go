@@ -102,8 +102,13 @@ func (g guard) createTable(s *ast.CreateTable) error {
 	if err == nil && len(s.Like.Parts) > 0 {
 		err = g.table(toSee, s.Like)
 	}
+	// With columns, a table format may write its first version. A replacement writes where the table is.
+	versioned := err == nil && !g.who.all && g.createdLake(s) != ""
+	if versioned && s.Replace {
+		err = g.write(s.Name)
+	}
 	needed, paths := []privilege{toSelect}, pathsOf(s.Options)
-	if s.Query != nil || s.Replace {
+	if s.Query != nil || s.Replace || versioned && len(s.Columns)+len(s.Like.Parts) > 0 {
 		needed = append(needed, toModify)
 	}
 	if s.Location != nil {
@@ -191,10 +196,19 @@ func (g guard) alterTable(s *ast.AlterTable) error {
 	case *ast.Rename:
 		return g.rename(s.Name)
 	case *ast.DropPartitions, *ast.RenamePartition, *ast.SetProperties, *ast.UnsetProperties, *ast.SetComment, *ast.SetSerde,
-		*ast.SetCollation, *ast.AddColumns, *ast.DropColumns, *ast.RenameColumn, *ast.AlterColumns, *ast.SetSchemaMode:
-		return nil
+		*ast.SetCollation, *ast.AddColumns, *ast.DropColumns, *ast.RenameColumn, *ast.AlterColumns, *ast.SetSchemaMode,
+		*ast.SetConstraint:
+		return g.alterFiles(s.Name)
 	}
 	return g.administrator("make the table change " + nodeName(s.Change))
+}
+
+// alterFiles checks a change of definition, which a table that has versions keeps in its own folder.
+func (g guard) alterFiles(name ast.Name) error {
+	if t, err := g.checked(toOwn, name, true); t == nil || !isLake(t) {
+		return err
+	}
+	return g.write(name)
 }
 
 // rename checks where a managed table's folder moves to, if that is not in its database's.

@@ -71,6 +71,13 @@ func (r *run) discoveredColumn(found *storage.Discovery, k int) metastore.Column
 // Only a temporary view with an inferred schema leaves one elsewhere; it can then be read and not written.
 func (r *run) describeFiles(t *metastore.Table) error {
 	opts := optionsOf(t, nil)
+	if isLake(t) {
+		table, err := r.openLake(t, opts)
+		if err == nil {
+			t.Columns = metastore.Columns(table.Columns)
+		}
+		return err
+	}
 	format, _, err := r.readingFormat(t, opts)
 	if err != nil {
 		return err

@@ -40,12 +40,17 @@ func (r *run) insert(inserts ...ast.Statement) (err error) {
 
 // planInsert returns nil if IF NOT EXISTS leaves nothing to do.
 func (r *run) planInsert(s *ast.Insert) (*writing, error) {
-	t, err := r.tableOrView(s.Table)
-	if err != nil {
+	t, err := r.tableOrPath(s.Table)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if t.View != nil {
+	case t.View != nil:
 		return nil, notATable(t, "INSERT")
+	case isLake(t):
+		versioned, err := r.planLakeInsert(s, t)
+		return &writing{lake: versioned}, err
+	case s.Replace != nil:
+		return nil, notALake(t, "REPLACE WHERE")
 	}
 	if t.Location == "" {
 		return nil, sqlerr.UnsupportedInsert.Sub("MULTI_PATH").Errorf("%s has no path to write to. Create it with OPTIONS (path '...').", quoted(t))
@@ -59,20 +64,16 @@ func (r *run) planInsert(s *ast.Insert) (*writing, error) {
 	if w.static, err = r.partitionFilter(t, s.Partition); err != nil {
 		return nil, err
 	}
-	mode, given := optionsOf(t, s.Options)["partitionoverwritemode"]
-	if !given {
-		mode = r.settings.Get(conf.OverwriteMode)
-	}
-	// A misspelt "dynamic" must not empty the table.
-	if !strings.EqualFold(mode, "dynamic") && !strings.EqualFold(mode, "static") {
-		return nil, sqlerr.Unclassified.Errorf("The option partitionOverwriteMode takes static or dynamic, not '%s'.", mode)
+	dynamic, err := r.overwritesDynamically(optionsOf(t, s.Options))
+	if err != nil {
+		return nil, err
 	}
 	// Hive's tables never lose the partitions that get no rows.
-	w.dynamic = (strings.EqualFold(mode, "dynamic") || t.Serde != "") && len(w.static) < t.Partitions
+	w.dynamic = (dynamic || t.Serde != "") && len(w.static) < t.Partitions
 	if err := r.checkHivePartitions(t, w.static); err != nil {
 		return nil, err
 	}
-	if w.source, err = r.bindInsert(s, t); err != nil {
+	if w.source, err = r.bindInsert(s, t, partitionPositions(t)); err != nil {
 		return nil, err
 	}
 	if s.IfNotExists && t.Partitions > 0 {
@@ -81,6 +82,18 @@ func (r *run) planInsert(s *ast.Insert) (*writing, error) {
 		}
 	}
 	return w, nil
+}
+
+func (r *run) overwritesDynamically(opts options) (bool, error) {
+	mode, given := opts["partitionoverwritemode"]
+	if !given {
+		mode = r.settings.Get(conf.OverwriteMode)
+	}
+	// A misspelt "dynamic" must not empty the table.
+	if !strings.EqualFold(mode, "dynamic") && !strings.EqualFold(mode, "static") {
+		return false, sqlerr.Unclassified.Errorf("The option partitionOverwriteMode takes static or dynamic, not '%s'.", mode)
+	}
+	return strings.EqualFold(mode, "dynamic"), nil
 }
 
 func (r *run) planDirectory(s *ast.InsertDirectory) (_ *writing, err error) {

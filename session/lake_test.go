@@ -58,6 +58,12 @@ func TestTablesOnS3(t *testing.T) {
 		"MSCK REPAIR TABLE e", "",
 		"SELECT count(*) FROM e", "200001",
 		"DROP TABLE e", "",
+		"CREATE TABLE d USING delta PARTITIONED BY (p) TBLPROPERTIES (delta.checkpointInterval = 2) AS SELECT * FROM u WHERE id < 9", "",
+		"DELETE FROM d WHERE id < 3", "\n2",
+		"MERGE INTO d USING u ON d.id = u.id AND u.id = 7 WHEN MATCHED THEN UPDATE SET id = 100", "\n1",
+		"SELECT (SELECT sum(id) FROM d), sum(id) FROM d VERSION AS OF 0", "122 | 31",
+		"VACUUM d", "warehouse/d",
+		"DROP TABLE d", "",
 		"DROP TABLE u", "",
 		"SELECT * FROM parquet.`s3://lake/nothing`", "PATH_NOT_FOUND",
 		"SELECT * FROM parquet.`s3://key:secret@lake/out`", "PATH_NOT_FOUND")

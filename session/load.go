@@ -90,13 +90,3 @@ func (r *run) copyFile(from storage.File, root storage.Location, to string) erro
 	_, err = io.Copy(copied, io.NewSectionReader(source, 0, from.Size))
 	return firstError(err, copied.Close())
 }
-
-// changeRows refuses UPDATE, DELETE and MERGE.
-func (r *run) changeRows(s *ast.ChangeRows) error {
-	t, err := r.tableOrView(s.Table)
-	if err != nil {
-		return err
-	}
-	return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
-		"%s takes a table in a format such as Delta or Iceberg, and %s is not one. Use INSERT OVERWRITE.", s.Verb, quoted(t))
-}

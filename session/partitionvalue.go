@@ -56,7 +56,7 @@ func (r *run) partitionValue(text string, column types.Field) (types.Value, erro
 }
 
 // setPartitionValues reads the folders' texts as the columns of schema at the given positions. -1 is no column.
-func (r *run) setPartitionValues(found *storage.Discovery, schema []metastore.Column, positions []int) error {
+func (r *run) setPartitionValues(found *storage.Discovery, schema []metastore.Column, positions []int, yield func() error) error {
 	columns := make([]types.Field, len(positions))
 	for k, i := range positions {
 		if columns[k].Type = types.String; i >= 0 {
@@ -75,7 +75,7 @@ func (r *run) setPartitionValues(found *storage.Discovery, schema []metastore.Co
 			parsed[key] = append(parsed[key], value)
 		}
 		found.Files[i].Partition = parsed[key]
-		if err := r.task.Yield(); err != nil {
+		if err := yield(); err != nil {
 			return err
 		}
 	}

@@ -66,11 +66,21 @@ func init() {
 	needs(func(g guard, s *ast.UncacheTable) error { return g.table(toSelect, s.Table) })
 	needs(guard.cacheTable)
 
-	needs(func(g guard, s *ast.Insert) error { return g.write(s.Table) })
+	needs(func(g guard, s *ast.Insert) error {
+		if s.Replace != nil { // its condition reads the table
+			return firstError(g.table(toSelect, s.Table), g.write(s.Table))
+		}
+		return g.write(s.Table)
+	})
 	needs(func(g guard, s *ast.TruncateTable) error { return g.write(s.Table) })
 	needs(func(g guard, s *ast.ChangeRows) error {
 		return firstError(g.table(toSelect, s.Table), g.write(s.Table)) // its condition reads the table
 	})
+	needs(func(g guard, s *ast.Optimize) error { return g.write(s.Table) })
+	needs(func(g guard, s *ast.Vacuum) error { return firstError(g.table(toOwn, s.Table), g.write(s.Table)) })
+	needs(func(g guard, s *ast.Restore) error { return firstError(g.table(toOwn, s.Table), g.write(s.Table)) })
+	needs(func(g guard, s *ast.DescribeHistory) error { return g.table(toSelect, s.Table) })
+	needs(func(g guard, s *ast.DescribeDetail) error { return g.table(toSelect, s.Table) })
 	needs(guard.loadData)
 	needs(guard.multiInsert)
 	needs(guard.insertDirectory)

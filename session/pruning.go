@@ -80,7 +80,7 @@ func (l *partitionListing) finish(found *storage.Discovery) ([]storage.File, err
 	if err := r.acceptListing(t, l.root, l.opts, found); err != nil {
 		return nil, err
 	}
-	return found.Files, r.setPartitionValues(found, t.Columns, partitionPositions(t))
+	return found.Files, r.setPartitionValues(found, t.Columns, partitionPositions(t), r.task.Yield)
 }
 
 func partitionPositions(t *metastore.Table) (positions []int) {

@@ -34,7 +34,7 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 	if len(to.Parts) > 1 && database != t.Database {
 		return sqlerr.Unclassified.Errorf("RENAME keeps %s in its database. Copy it with CREATE TABLE ... AS.", quoted(t))
 	}
-	if t.Kind == metastore.Managed {
+	if t.Kind == metastore.Managed && !isLake(t) {
 		return r.renameManaged(t, name)
 	}
 	return r.update(func(tx *metastore.Tx) error {

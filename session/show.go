@@ -117,7 +117,7 @@ func (r *run) showColumns(s *ast.ShowColumns) (*Rows, error) {
 	if len(s.Database.Parts) > 0 && len(name.Parts) == 1 {
 		name.Parts = append(slices.Clone(s.Database.Parts), name.Last())
 	}
-	t, err := r.tableOrView(name)
+	t, err := r.tableOrPath(name)
 	if err != nil {
 		return nil, err
 	}
@@ -128,9 +128,9 @@ func (r *run) showColumns(s *ast.ShowColumns) (*Rows, error) {
 }
 
 func (r *run) showProperties(s *ast.ShowProperties) (*Rows, error) {
-	t, err := r.tableOrView(s.Table)
+	t, err := r.tableOrPath(s.Table)
 	rows := newRows("key", "value")
-	if err != nil || isTemporary(t) {
+	if err != nil || isTemporary(t) && !isLake(t) {
 		return rows, err
 	}
 	all := shownProperties(t)

@@ -46,6 +46,9 @@ func columnDefinitions(t *metastore.Table, columns []metastore.Column) []string 
 		if t.View == nil {
 			definitions[i] += " " + c.Type.String()
 		}
+		if c.NotNull && isLake(t) {
+			definitions[i] += " NOT NULL"
+		}
 		if c.Default != "" {
 			definitions[i] += " DEFAULT " + c.Default
 		}
@@ -84,7 +87,7 @@ func (r *run) showCreateTable(s *ast.ShowCreateTable) (*Rows, error) {
 		d.clause(true, "USING "+t.Provider)
 		d.properties("OPTIONS", t.Options)
 	}
-	d.clause(t.Partitions > 0 && !asSerde, "PARTITIONED BY ("+identifiers(", ", columnNames(t.PartitionColumns()))+")")
+	d.clause(len(partitionColumns(t)) > 0 && !asSerde, "PARTITIONED BY ("+identifiers(", ", columnNames(partitionColumns(t)))+")")
 	d.clause(t.ClusterBy != nil, "CLUSTER BY ("+identifiers(", ", t.ClusterBy)+")")
 	if b := t.Buckets; b != nil {
 		d.clause(true, "CLUSTERED BY ("+identifiers(", ", b.Columns)+")")

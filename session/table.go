@@ -51,9 +51,13 @@ func (r *run) createTable(s *ast.CreateTable) error {
 }
 
 func (r *run) createNewTable(s *ast.CreateTable) error {
-	if s.Replace {
+	if format := r.createdLake(s); format != "" {
+		s = new(*s)
+		s.Using = format
+		return r.createLake(s)
+	} else if s.Replace {
 		return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
-			"A plain table cannot be replaced. Use INSERT OVERWRITE, or drop it and create it again.")
+			"A plain table cannot be replaced. Use INSERT OVERWRITE, or drop it and create it again, or use a Delta table.")
 	}
 	t, db, err := r.newTable(s.Name)
 	if err != nil {

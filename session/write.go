@@ -20,6 +20,8 @@ import (
 
 // writing says what a write does to its table.
 type writing struct {
+	lake *lakeWrite // if set, nothing else is
+
 	table   *metastore.Table
 	options ast.Properties
 	source  plan.Node // gives the table's columns in order
@@ -32,6 +34,9 @@ type writing struct {
 }
 
 func (r *run) truncate(s *ast.TruncateTable) error {
+	if t, err := r.tableOrPath(s.Table); err == nil && isLake(t) {
+		return r.truncateLake(s)
+	}
 	t, err := r.table(s.Table, "TRUNCATE TABLE")
 	if err != nil {
 		return err
@@ -57,6 +62,9 @@ func (r *run) truncate(s *ast.TruncateTable) error {
 
 // write runs a write's source and commits its rows.
 func (r *run) write(w *writing) error {
+	if w.lake != nil {
+		return r.writeLake(w.lake)
+	}
 	root, err := storage.Locate(w.table.Location)
 	if err != nil {
 		return err
@@ -79,7 +87,7 @@ func (r *run) write(w *writing) error {
 	}
 	stage := func(stage storage.Stage) error {
 		files.Stage = stage
-		return r.stageRows(files, source, isTemporary(w.table) || w.create)
+		return r.stageRows(files, source, staging{keepSchema: isTemporary(w.table) || w.create})
 	}
 	if err := r.commitFiles(root, stage, func(tx *metastore.Tx) (*storage.Moves, error) {
 		return r.publish(tx, w, root, files.Files())
@@ -207,8 +215,18 @@ type workerSink struct {
 	task *pool.Task
 }
 
-// stageRows writes source's rows to hidden files. With keepSchema, no rows still make one file.
-func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool) error {
+// sieve returns the rows of a batch that are to be written.
+type sieve func(*vector.Batch) (*vector.Batch, error)
+
+// staging says how rows reach their files.
+type staging struct {
+	keepSchema bool         // no rows still make one file
+	serial     bool         // all workers share the files
+	newSieve   func() sieve // for each worker; or nil
+}
+
+// stageRows writes source's rows to files that no reader sees yet.
+func (r *run) stageRows(files *storage.Write, source plan.Node, how staging) error {
 	var sinks []*workerSink
 	defer func() {
 		for _, sink := range sinks {
@@ -223,9 +241,15 @@ func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool)
 	}
 	newConsumer := func() exec.Consumer {
 		sink, memory := newSink(), r.task.Memory().Account("file writer")
+		sift := func(b *vector.Batch) (*vector.Batch, error) { return b, nil }
+		if how.newSieve != nil {
+			sift = how.newSieve()
+		}
 		return func(t *pool.Task, b *vector.Batch) error {
-			sink.task = t
-			err := sink.Add(b)
+			b, err := sift(b)
+			if sink.task = t; err == nil {
+				err = sink.Add(b)
+			}
 			// Ending a file early costs only a smaller file, so that comes before failing.
 			for held := sink.Bytes(); err == nil && (held > sinkMemory || memory.Set(held) != nil); held = sink.Bytes() {
 				err = sink.EndLargest()
@@ -237,12 +261,12 @@ func (r *run) stageRows(files *storage.Write, source plan.Node, keepSchema bool)
 	if err != nil {
 		return err
 	}
-	if ordered(source) {
+	if how.serial || ordered(source) {
 		err = exec.Run(r.task, source, options, newConsumer())
 	} else {
 		err = exec.RunParallel(r.task, source, options, newConsumer)
 	}
-	if err == nil && keepSchema && len(files.Files()) == 0 && len(files.Layout.Partitions) == 0 {
+	if err == nil && how.keepSchema && len(files.Files()) == 0 && len(files.Layout.Partitions) == 0 {
 		err = newSink().AddEmpty()
 	}
 	if err != nil || len(sinks) == 0 {

@@ -16,6 +16,7 @@ const MetadataColumn = "_metadata"
 // Metadata says what MetadataColumn holds.
 type Metadata struct {
 	RowIndex bool // the format's readers are Positioned
+	Bare     bool // it holds nothing else
 }
 
 func (m *Metadata) structType() *types.Type {
@@ -27,11 +28,17 @@ func (m *Metadata) structType() *types.Type {
 	if m.RowIndex {
 		fields = append(fields, types.Field{Name: "row_index", Type: types.BigInt})
 	}
+	if m.Bare {
+		fields = fields[len(fields)-1:]
+	}
 	return types.StructOf(fields...)
 }
 
 // describe gives a file as one block, however many splits it has.
 func (m *Metadata) describe(file File) types.Value {
+	if m.Bare {
+		return types.ListValue(types.IntValue(0))
+	}
 	escaped := (&url.URL{Path: file.Path}).EscapedPath()
 	values := []types.Value{
 		types.StringValue(file.FS.URI(escaped)), types.StringValue(path.Base(escaped)), types.IntValue(file.Size),
@@ -86,6 +93,8 @@ func (r *extendedReader) Open(ctx context.Context, split int) error {
 	return r.Reader.Open(ctx, split)
 }
 
+func (r *extendedReader) Position() int64 { return r.Reader.(Positioned).Position() }
+
 func holds(ctx context.Context, format Format, file File, schema []types.Field, column int) bool {
 	if tolerant, ok := format.(*Tolerant); ok {
 		format = tolerant.Format
@@ -105,7 +114,7 @@ func (r *extendedReader) Column(i int, rows []int32) (*vector.Vector, error) {
 	out.Reset()
 	r.zeros = slices.Grow(r.zeros[:0], len(rows))[:len(rows)]
 	out.AppendRows(r.values[i], r.zeros)
-	indexes, first := vector.Values[int64](out.Children[len(out.Children)-1]), r.Reader.(Positioned).Position()
+	indexes, first := vector.Values[int64](out.Children[len(out.Children)-1]), r.Position()
 	for k, row := range rows {
 		indexes[k] = first + int64(row)
 	}

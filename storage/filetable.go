@@ -110,7 +110,7 @@ func (t *FileTable) Version() (string, error) {
 	digest := sha256.New()
 	fmt.Fprintln(digest, t.Definition, types.StructOf(t.Columns...), t.Backfill)
 	for _, f := range files {
-		fmt.Fprintln(digest, f.Path, f.Size, f.Modified.UnixNano(), f.Partition)
+		fmt.Fprintln(digest, f.Path, f.Size, f.Modified.UnixNano(), f.Partition, f.DeletionsID())
 	}
 	return string(digest.Sum(nil)), err
 }
@@ -196,10 +196,17 @@ func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 			inner.Columns = append(inner.Columns, t.places[column].index)
 		}
 	}
-	if s.FileScan, err = t.Format.Scan(ctx, s.files, t.data, inner); err != nil || plain {
-		return s.FileScan, err
+	if s.FileScan, err = t.Format.Scan(ctx, s.files, t.data, inner); err != nil {
+		return nil, err
 	}
-	return s, nil
+	scan := s.FileScan
+	if !plain {
+		scan = s
+	}
+	if slices.ContainsFunc(s.files, func(f File) bool { return f.DeletionsID() != "" }) {
+		scan = &liveScan{FileScan: scan, files: s.files}
+	}
+	return scan, nil
 }
 
 func (t *FileTable) prune(files []File, partitionBounds, all []Bound) []File {
@@ -211,6 +218,6 @@ func (t *FileTable) prune(files []File, partitionBounds, all []Bound) []File {
 		return skips != nil && skips(f) || slices.ContainsFunc(partitionBounds, func(b Bound) bool {
 			v := f.Partition[b.Column]
 			return v.IsNull() || b.Excludes(t.schema[t.Partition[b.Column]].Type, v, v)
-		})
+		}) || f.Record != nil && f.Record.Excludes(all)
 	})
 }

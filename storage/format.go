@@ -18,6 +18,7 @@ type File struct {
 
 	// Partition holds the values of the table's partition columns in this file.
 	Partition []types.Value
+	Record    Record // nil but in a table format
 }
 
 // Opener is the part of a file system that a format needs.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"sync"
 
 	"skep/exec/vector"
@@ -43,6 +44,8 @@ type Written struct {
 type Write struct {
 	Stage  Stage
 	Layout Layout
+	// InPlace stages each file where it will stay, for a table whose readers do not list its folder.
+	InPlace bool
 
 	mu    sync.Mutex
 	files []*Written
@@ -66,7 +69,24 @@ func (w *Write) newFile(at target) *Written {
 	}
 	name := fmt.Sprintf("part-%s-%05d%s.c000%s", w.Stage.ID, n, bucket, w.Layout.Format.Extension())
 	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name})
+	if w.InPlace {
+		w.files[n].Staged = w.Stage.Root.Join(at.partition, name).Path
+	}
 	return w.files[n]
+}
+
+// Sync makes the names of files that were written InPlace survive a power cut.
+func (w *Write) Sync(ctx context.Context) error {
+	root, synced := w.Stage.Root, map[string]bool{}
+	for _, f := range w.files {
+		for folder := path.Dir(f.Staged); len(folder) >= len(root.Path) && !synced[folder]; folder = path.Dir(folder) {
+			if err := root.FS.SyncDir(ctx, folder); err != nil {
+				return err
+			}
+			synced[folder] = true
+		}
+	}
+	return nil
 }
 
 // Adopt adds a file that the caller stages itself. Its name ends as the original's does, which tells its compression.

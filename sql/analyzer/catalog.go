@@ -84,7 +84,7 @@ type Use struct {
 
 // Target is a table that an INSERT writes.
 type Target struct {
-	Name       string
-	Columns    []Slot // all of them, in the table's order
-	Partitions int    // how many of the last columns partition the table
+	Name      string
+	Columns   []Slot // all of them, in the table's order
+	Partition []int  // positions in Columns
 }

@@ -145,7 +145,7 @@ func (c *context) staticPartitions(insert *ast.Insert, target Target) []*plan.Ex
 	values := make([]*plan.Expr, len(target.Columns))
 	for _, part := range insert.Partition {
 		i := slices.IndexFunc(target.Columns, func(slot Slot) bool { return c.same(slot.Name, part.Column) })
-		if i < len(target.Columns)-target.Partitions {
+		if !slices.Contains(target.Partition, i) {
 			fail(insert.Table, sqlerr.NonPartitionColumn, "%s is not a partition column of %s.", types.Quote(part.Column), target.Name)
 		}
 		t, mode := target.Columns[i].Type.Unbound(), plan.CastANSI

@@ -3,6 +3,7 @@ package analyzer
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"skep/sql/ast"
 	"skep/sql/coerce"
@@ -17,17 +18,53 @@ const maxExpansions = 100
 
 func (c *context) table(q *ast.Table) relation {
 	for t := c.tables; t != nil && len(q.Parts) == 1; t = t.before {
-		if c.same(t.name, q.Last()) {
+		if c.same(t.name, q.Last()) && q.AsOf != nil {
+			fail(q, sqlerr.UnsupportedFeature.Sub("TIME_TRAVEL"), "%s is a common table, which has no versions.", q.Name)
+		} else if c.same(t.name, q.Last()) {
 			return c.readCommon(q, t)
 		}
 	}
-	found, err := c.catalog.Relation(c.env, q.Name, q.Options, !c.permanent)
+	options := q.Options
+	if q.AsOf != nil {
+		options = append(slices.Clip(options), c.asOf(q.AsOf))
+	}
+	found, err := c.catalog.Relation(c.env, q.Name, options, !c.permanent)
 	check(q, err)
 	if found.View != nil {
 		c.use("VIEW", found.Name, found.Temporary)
 		return stored(q, func() relation { return c.view(found) })
 	}
 	c.use("TABLE", found.Name, found.Temporary)
+	return c.scan(q, found)
+}
+
+// The options that ask a Catalog for an earlier version of a table.
+const (
+	VersionOption = "versionasof"
+	TimeOption    = "timestampasof"
+)
+
+// AsOf returns the option that a clause of time travel stands for.
+func (a *Analyzer) AsOf(clause *ast.AsOf) (ast.Property, error) {
+	return guarded(func() ast.Property { return a.root.asOf(clause) })
+}
+
+func (c *context) asOf(clause *ast.AsOf) ast.Property {
+	if clause.Time == nil {
+		return ast.Property{Key: VersionOption, Value: clause.Version}
+	}
+	e := c.binder("AS OF").expr(clause.Time)
+	var at types.Value
+	if e.Foldable() && (e.Type.IsDatetime() || e.Type.Kind == types.KindString) {
+		at = c.fold(clause.Time, plan.Cast(e, types.Timestamp, plan.CastTry, c.env))
+	}
+	if at.IsNull() {
+		fail(clause.Time, sqlerr.InvalidTimeTravel.Sub("INPUT"), "TIMESTAMP AS OF takes a constant timestamp, not %s.", plan.Pretty(e))
+	}
+	return ast.Property{Key: TimeOption, Value: time.UnixMicro(at.Int()).UTC().Format(time.RFC3339Nano)}
+}
+
+func (c *context) scan(q placed, found *Relation) relation {
 	scan := &plan.Scan{Name: strings.Join(found.Name, "."), Table: found.Table}
 	schema := found.Table.Schema()
 	for i, field := range schema {

@@ -52,6 +52,7 @@ type CreateTable struct {
 	Name                  Name
 	IfNotExists, External bool
 	Replace               bool // REPLACE TABLE, with or without CREATE OR
+	MustExist             bool // without
 	Columns               []ColumnDef
 	Like                  Name
 	Using                 string
@@ -91,12 +92,6 @@ type LoadData struct {
 	Local, Overwrite bool
 	Table            Name
 	Partition        PartitionSpec
-}
-
-// ChangeRows is UPDATE, DELETE or MERGE, as far as its table.
-type ChangeRows struct {
-	Verb  string
-	Table Name
 }
 
 // ViewColumn renames a view's column.
@@ -171,4 +166,3 @@ func (*CreateViewUsing) statement() {}
 func (*CreateFunction) statement()  {}
 func (*DropFunction) statement()    {}
 func (*LoadData) statement()        {}
-func (*ChangeRows) statement()      {}

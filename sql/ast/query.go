@@ -12,6 +12,7 @@ type Query interface {
 type Table struct {
 	Name
 	Options Properties
+	AsOf    *AsOf
 }
 
 // TableFunction is a call in FROM.

@@ -41,6 +41,7 @@ type Insert struct {
 	IfNotExists bool
 	Columns     []string
 	ByName      bool
+	Replace     *Source // REPLACE WHERE
 	Query       Query
 }
 

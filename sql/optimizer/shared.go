@@ -40,7 +40,7 @@ func (o *optimizer) inlineShared(root plan.Node) plan.Node {
 			switch {
 			case readers[read.From] == 1:
 				return asRead(from.Plan, read)
-			case worthKeeping(from.Plan):
+			case read.From.Once || worthKeeping(from.Plan):
 				return &plan.Read{From: from, Cols: read.Cols, Ordinals: read.Ordinals}
 			}
 			return asRead(plan.Copy(from.Plan, o.ids), read)

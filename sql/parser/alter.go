@@ -33,7 +33,7 @@ func (p *parser) alter() ast.Statement {
 	case p.accept("CLUSTER", "BY"):
 		alter.Change = &ast.SetClustering{Columns: enclosed(p, p.name)}
 	case p.isAny(1, "CONSTRAINT"):
-		p.refuse("constraints on tables")
+		alter.Change = p.constraint()
 	default:
 		alter.Change = p.tableChange()
 	}

@@ -12,6 +12,11 @@ import (
 func (p *parser) queryOrInsert() ast.Statement {
 	with := p.with()
 	p.rejectByName()
+	if p.is("MERGE") {
+		return p.changeRows(func(q ast.Query) ast.Query { return within(with, q) })
+	} else if p.is("UPDATE") || p.is("DELETE", "FROM") {
+		p.refuse("WITH before UPDATE or DELETE; put it in the subquery")
+	}
 	if p.is("INSERT") {
 		return p.insert(func() ast.Query { return within(with, p.query()) })
 	}
@@ -45,11 +50,11 @@ func (p *parser) insert(source func() ast.Query) ast.Statement {
 		insert.Options = p.properties()
 	}
 	insert.Partition, insert.IfNotExists = p.partition(), p.ifNotExists()
-	if p.is("REPLACE", "WHERE") {
-		p.refuse("INSERT ... REPLACE WHERE")
-	}
 	if insert.ByName = p.accept("BY", "NAME"); !insert.ByName && p.is("(") && !p.queryAt(p.at+1) {
 		insert.Columns = p.identifiers()
+	}
+	if !insert.Overwrite && p.accept("REPLACE", "WHERE") {
+		insert.Replace = p.source()
 	}
 	insert.Query = source()
 	return insert

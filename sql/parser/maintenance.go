@@ -31,7 +31,7 @@ func (p *parser) maintenance() ast.Statement {
 	case p.accept("LOAD", "DATA"):
 		return p.loadData()
 	case p.is("UPDATE"), p.is("DELETE", "FROM"), p.is("MERGE"):
-		return p.changeRows()
+		return p.changeRows(func(q ast.Query) ast.Query { return q })
 	case p.accept("ANALYZE"):
 		return p.analyze()
 	case p.accept("TRUNCATE", "TABLE"):
@@ -43,7 +43,7 @@ func (p *parser) maintenance() ast.Statement {
 		}
 		return &ast.RepairTable{Table: table, Add: option != "DROP", Drop: option == "DROP" || option == "SYNC"}
 	}
-	return nil
+	return p.versions()
 }
 
 func (p *parser) cache() ast.Statement {
@@ -95,15 +95,4 @@ func (p *parser) loadData() ast.Statement {
 	p.expect("INTO", "TABLE")
 	load.Table, load.Partition = p.name(), p.fullPartition()
 	return load
-}
-
-// changeRows leaves the rest unread, since no table takes these statements.
-func (p *parser) changeRows() ast.Statement {
-	change := &ast.ChangeRows{Verb: p.expectAny("UPDATE", "DELETE", "MERGE")}
-	p.accept("WITH", "SCHEMA", "EVOLUTION")
-	p.acceptAny("FROM", "INTO")
-	if change.Table = p.name(); p.peek(0).kind != tEnd {
-		p.remainder()
-	}
-	return change
 }

@@ -123,10 +123,7 @@ func (p *parser) relationPrimary() ast.Query {
 		f.Alias, f.Columns = p.tableAlias()
 		return f
 	}
-	if p.isAny(0, "VERSION", "SYSTEM_VERSION", "TIMESTAMP", "SYSTEM_TIME") && p.isAny(1, "AS") || p.is("FOR") && p.isAny(3, "OF") {
-		p.refuse("time travel (AS OF)")
-	}
-	table := &ast.Table{Name: name}
+	table := &ast.Table{Name: name, AsOf: p.asOf()}
 	if p.is("WITH", "(") {
 		p.at++
 		table.Options = p.properties()

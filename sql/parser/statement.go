@@ -26,9 +26,6 @@ func phrases(text string) (all [][]string) {
 }
 
 func (p *parser) rejectByName() {
-	if p.isAny(0, "UPDATE", "MERGE") || p.is("DELETE", "FROM") {
-		p.fail(sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf("No table here takes %s. Rewrite the table with INSERT OVERWRITE.", p.peek(0).key))
-	}
 	for _, words := range notBuilt {
 		if p.is(words...) {
 			p.refuse(strings.Join(words, " "))
@@ -61,7 +58,7 @@ func (p *parser) statement() ast.Statement {
 		return p.create()
 	case "REPLACE":
 		p.expect("TABLE")
-		return p.createTable(&ast.CreateTable{Replace: true}, false)
+		return p.createTable(&ast.CreateTable{Replace: true, MustExist: true}, false)
 	case "ALTER":
 		return p.alter()
 	case "DROP":

@@ -180,6 +180,7 @@ type Generate struct {
 type Shared struct {
 	Name string
 	Plan Node
+	Once bool // its readers must all see the same rows, so it is never copied
 }
 
 // Read gives the rows of a Shared.

@@ -19,6 +19,7 @@ type Options struct {
 	CaseSensitive  bool
 	MergeSchema    bool
 	BinaryAsString bool
+	Mapping        *Mapping // or nil
 
 	// Of files that name none. Empty is Corrected, and a nil Zone is UTC.
 	Calendar, Int96Calendar Calendar
@@ -62,6 +63,6 @@ func (f *parquetFormat) Holds(ctx context.Context, file storage.File, schema []t
 	if err != nil {
 		return true // reading the column says what is wrong
 	}
-	n, err := footer.root.field(schema[column].Name, f.Options)
+	n, err := footer.column(schema[column].Name, f.Options)
 	return n != nil || err != nil
 }

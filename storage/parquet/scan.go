@@ -140,7 +140,7 @@ func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {
 func (r *reader) openColumn(c *column, field types.Field) error {
 	footer, size := r.scan.footers[r.split.file], r.scan.files[r.split.file].Size
 	chunks := footer.RowGroups[r.split.group].Columns
-	n, err := footer.root.field(field.Name, r.scan.Options)
+	n, err := footer.column(field.Name, r.scan.Options)
 	switch {
 	case err != nil:
 		return err

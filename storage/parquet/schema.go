@@ -18,6 +18,7 @@ const maxNesting = 200
 // node is a column as SQL sees it: a leaf, an array, a map or a struct, with the levels that encode it.
 type node struct {
 	name     string
+	id       int32      // 0 is none
 	kind     types.Kind // KindVoid for a leaf
 	leaf     *leaf
 	children []*node
@@ -127,7 +128,8 @@ func (e *element) asStruct() *node {
 	n := &node{name: e.Name, kind: types.KindStruct, def: e.def}
 	_, n.variant = e.LogicalType.Value.(*format.VariantType)
 	for _, child := range e.children {
-		n.children = append(n.children, child.asField())
+		field := child.asField()
+		field.id, n.children = child.FieldID, append(n.children, field)
 	}
 	return n
 }

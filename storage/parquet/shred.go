@@ -29,7 +29,15 @@ func (b *schemaBuilder) group(name string, repetition format.FieldRepetitionType
 	return &b.elements[len(b.elements)-1]
 }
 
-func (b *schemaBuilder) add(name string, t *types.Type, repetition format.FieldRepetitionType, path []string, def, rep int32) (*shredder, error) {
+func (b *schemaBuilder) add(name string, t *types.Type, as Stored, repetition format.FieldRepetitionType, path []string, def, rep int32) (*shredder, error) {
+	if first := len(b.elements); as.Physical != "" {
+		name = as.Physical
+		defer func() {
+			if first < len(b.elements) {
+				b.elements[first].FieldID = as.ID
+			}
+		}()
+	}
 	path = append(path[:len(path):len(path)], name)
 	s := &shredder{def: def + int32(vector.Count(repetition == format.Optional)), rep: rep}
 	fields := t.Fields
@@ -63,7 +71,7 @@ func (b *schemaBuilder) add(name string, t *types.Type, repetition format.FieldR
 		if t.Kind == types.KindMap && i == 0 || t.Kind == types.KindVariant {
 			repetition = format.Required
 		}
-		child, err := b.add(field.Name, field.Type, repetition, path, s.def+s.rep-rep, s.rep)
+		child, err := b.add(field.Name, field.Type, as.child(i), repetition, path, s.def+s.rep-rep, s.rep)
 		if err != nil {
 			return nil, err
 		}

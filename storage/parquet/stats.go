@@ -51,7 +51,7 @@ func (d *valueDecoder) statistic(plain []byte, t *types.Type) types.Value {
 
 // flatLeaf returns the leaf that holds a table's column, or nil if it is absent, nested or unreadable.
 func (f *footer) flatLeaf(field types.Field, opts Options) *leaf {
-	n, _ := f.root.field(field.Name, opts)
+	n, _ := f.column(field.Name, opts)
 	if n == nil || n.leaf == nil || n.leaf.natural == nil {
 		return nil
 	}

@@ -37,8 +37,12 @@ type writer struct {
 func (f *parquetFormat) NewWriter(out io.Writer, schema []types.Field) (storage.Writer, error) {
 	w := &writer{out: out, codec: f.codec}
 	b := &schemaBuilder{elements: []format.SchemaElement{{Name: "spark_schema", NumChildren: thrift.New(int32(len(schema)))}}}
-	for _, field := range schema {
-		column, err := b.add(field.Name, field.Type, format.Optional, nil, 0, 0)
+	var all Stored
+	if f.Mapping != nil {
+		all.Children = f.Mapping.Columns
+	}
+	for i, field := range schema {
+		column, err := b.add(field.Name, field.Type, all.child(i), format.Optional, nil, 0, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +55,9 @@ func (f *parquetFormat) NewWriter(out io.Writer, schema []types.Field) (storage.
 	}
 	// Spark takes the types that Parquet lacks from the first, and the calendar from the second.
 	w.meta.KeyValueMetadata = []format.KeyValue{{Key: sparkSchema, Value: described}, {Key: sparkVersion, Value: "4.1.2"}}
+	if f.Mapping != nil { // that schema has the table's names
+		w.meta.KeyValueMetadata = w.meta.KeyValueMetadata[1:]
+	}
 	for range w.leaves {
 		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}

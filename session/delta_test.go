@@ -1,0 +1,200 @@
+package session_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"skep/conf"
+	"skep/storage"
+)
+
+func (d faultyDisk) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	if err := d.after(func() error { return d.Local.PutIfAbsent(ctx, path, data) }); err != nil {
+		return err
+	}
+	return (*d.fault)()
+}
+
+// Each change is also made to a plain table, by a query that says the same.
+func TestChangesAgreeWithQueries(t *testing.T) {
+	sql, _ := startLake(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	oneOf := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	expect(t, sql, "CREATE TABLE d USING delta PARTITIONED BY (p) AS SELECT id, nullif(id % 5, 0) AS n, id % 3 AS p FROM range(40)", "", "CREATE TABLE m AS TABLE d", "")
+	for range 40 {
+		cond := fmt.Sprintf(oneOf("t.n = %d", "t.p = %d", "t.id %% 7 < %d", "t.id BETWEEN 9 AND %d * 9", "t.n IS NULL OR t.p > %d"), random.IntN(4))
+		source := fmt.Sprintf("(SELECT id * %d AS id, id AS n, id %% 4 AS p FROM range(%d, 20)) s", 1+random.IntN(4), random.IntN(20))
+		both := " FROM m t FULL JOIN " + source + " ON t.id = s.id WHERE "
+		pairs := [][2]string{
+			{"DELETE FROM d t WHERE " + cond, "SELECT * FROM m t WHERE (" + cond + ") IS NOT TRUE"},
+			{"UPDATE d t SET n = n + 1, p = n % 3 WHERE " + cond, fmt.Sprintf("SELECT id, if(%[1]s, n + 1, n), if(%[1]s, n %% 3, p) FROM m t", cond)},
+			{
+				"MERGE INTO d t USING " + source + " ON t.id = s.id WHEN MATCHED AND " + cond + " THEN DELETE WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
+				"SELECT nvl(s.id, t.id), nvl2(s.id, s.n, t.n), nvl2(s.id, s.p, t.p)" + both + "t.id IS NULL OR s.id IS NULL OR (" + cond + ") IS NOT TRUE",
+			},
+			{
+				"MERGE INTO d t USING " + source + " ON t.id = s.id WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND " + cond + " THEN DELETE",
+				"SELECT nvl(t.id, s.id), nvl2(t.id, t.n, s.n), nvl2(t.id, t.p, s.p)" + both + "s.id IS NOT NULL OR (" + cond + ") IS NOT TRUE",
+			},
+		}
+		pair := pairs[random.IntN(len(pairs))]
+		expect(t, sql, pair[0], "num_affected_rows", "INSERT OVERWRITE m "+pair[1], "")
+		if random.IntN(8) == 0 {
+			expect(t, sql, "OPTIMIZE d", "numFilesAdded")
+		}
+		if got, want := sql("TABLE d"), sql("TABLE m"); got != want {
+			t.Fatalf("after %s\n%s\n---- want\n%s", pair[0], got, want)
+		}
+	}
+}
+
+func TestDeltaSkipsFilesAndVacuumsOnlyItsOwn(t *testing.T) {
+	sql, warehouse := startLake(t, conf.RetentionCheck+"=false")
+	files := func(pattern string) int {
+		paths, _ := filepath.Glob(filepath.Join(warehouse, pattern))
+		return len(paths)
+	}
+	expect(t, sql, "CREATE TABLE t USING delta AS SELECT 1 AS n, repeat('a', 50) AS s", "", "CREATE TABLE delta.`"+warehouse+"/t/inner` USING delta AS SELECT 1 AS n", "",
+		"CREATE TABLE other AS SELECT 1 AS n", "")
+	spoil(t, warehouse+"/t/*.parquet")
+	if os.WriteFile(warehouse+"/t/notes.txt", nil, 0o600) != nil || os.Symlink(warehouse+"/other", warehouse+"/t/link") != nil {
+		t.Fatal("could not add files")
+	}
+	expect(t, sql, "INSERT INTO t VALUES (2, repeat('b', 50))", "", "SELECT n FROM t WHERE s = repeat('b', 50)", "\n2",
+		"UPDATE t SET n = 3 WHERE n = 2", "\n1", "VACUUM t", warehouse)
+	before := files("t/*.parquet")
+	expect(t, sql, "VACUUM t RETAIN 0 HOURS", warehouse, "SELECT n FROM t WHERE n >= 2", "\n3", "RESTORE t TO VERSION AS OF 1", "DELTA_RESTORE_MISSING_DATA_FILES")
+	if after := files("t/*.parquet"); before != 3 || after != 2 || files("t/inner/*.parquet")+files("t/notes.txt")+files("other/*.parquet") != 3 {
+		t.Errorf("VACUUM left %d of %d files, or took another's", after, before)
+	}
+}
+
+func TestDeltaHistory(t *testing.T) {
+	sql, _ := startLake(t)
+	expect(t, sql, "CREATE TABLE t USING delta AS SELECT 0 AS n", "", "UPDATE t SET n = 1", "\n1", "UPDATE t SET n = 2", "\n1", "DESCRIBE DETAIL t", "\ndelta | ")
+	for _, line := range strings.Split(sql("DESCRIBE HISTORY t LIMIT 2"), "\n")[1:3] {
+		cells := strings.Split(line, " | ")
+		if expect(t, sql, "SELECT n FROM t TIMESTAMP AS OF '"+cells[1]+"'", "\n"+cells[0]); cells[3] != "tester" || cells[4] != "UPDATE" {
+			t.Errorf("the history has %s", line)
+		}
+	}
+	expect(t, sql, "SELECT n FROM t TIMESTAMP AS OF now() + INTERVAL 1 DAY", "DELTA_TIMESTAMP_GREATER_THAN_COMMIT")
+}
+
+// The second statement of each pair commits while the first is writing its files.
+func TestWhichCommitsConflict(t *testing.T) {
+	first, dir := startLake(t)
+	second, _ := startLake(t)
+	for i, c := range []struct{ first, second, outcome, sum string }{
+		{"INSERT INTO $ VALUES (100, 1)", "DELETE FROM $", "", "100"},
+		{"UPDATE $ SET n = 100 WHERE p = 1", "INSERT INTO $ VALUES (10, 1)", "\n1", "112"},
+		{"UPDATE $ SET n = 100 WHERE p = 1", "UPDATE $ SET n = 20 WHERE p = 2", "\n1", "120"},
+		{"UPDATE $ SET n = 100 WHERE n = 1", "UPDATE $ SET n = 20 WHERE n = 2", "\n1", "120"},
+		{"UPDATE $ SET n = 100 WHERE p = 1", "UPDATE $ SET n = 10 WHERE p = 1", "DELTA_CONCURRENT_DELETE_DELETE", "12"},
+		{"UPDATE $ SET n = 100 WHERE p = 1", "UPDATE $ SET p = 1 WHERE p = 2", "DELTA_CONCURRENT_APPEND", "3"},
+		{"INSERT INTO $ SELECT sum(n), 3 FROM $", "DELETE FROM $ WHERE p = 2", "DELTA_CONCURRENT_DELETE_READ", "1"},
+		{"INSERT INTO $ VALUES (100, 1)", "ALTER TABLE $ ADD COLUMN c INT", "DELTA_METADATA_CHANGED", "3"},
+		{"ALTER TABLE $ ADD CONSTRAINT c CHECK (n < 9)", "INSERT INTO $ VALUES (10, 1)", "DELTA_CONCURRENT_APPEND", "13"},
+		{"MERGE INTO $ t USING VALUES (7) s (k) ON n = k WHEN NOT MATCHED THEN INSERT (n) VALUES (k)", "INSERT INTO $ SELECT 7, 1 FROM $ LIMIT 1", "DELTA_CONCURRENT_APPEND", "10"},
+	} {
+		plain, hooked := strings.NewReplacer("$", fmt.Sprintf("delta.`%s/%d`", dir, i)), strings.NewReplacer("$", fmt.Sprintf("delta.`racing:%s/%d`", dir, i))
+		expect(t, second, plain.Replace("CREATE TABLE $ USING delta PARTITIONED BY (p) AS SELECT id AS n, id AS p FROM range(1, 3)"), "")
+		race := sync.OnceValue(func() error { second(plain.Replace(c.second)); return nil })
+		storage.Mount("racing", func(string) (storage.FileSystem, error) { return racingDisk{race: &race}, nil })
+		expect(t, first, hooked.Replace(c.first), c.outcome, plain.Replace("SELECT sum(n) || '.' FROM $"), "\n"+c.sum+".")
+	}
+}
+
+// racingDisk lets another writer in just before a commit.
+type racingDisk struct {
+	storage.Local
+	race *func() error
+}
+
+func (racingDisk) URI(path string) string { return "racing:" + path }
+
+func (d racingDisk) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	if err := (*d.race)(); err != nil {
+		return err
+	}
+	return d.Local.PutIfAbsent(ctx, path, data)
+}
+
+func TestWritersOfTwoServersLoseNothing(t *testing.T) {
+	setUp, dir := startLake(t)
+	table := "delta.`" + dir + "/t`"
+	expect(t, setUp, "CREATE TABLE "+table+" USING delta AS SELECT -1 AS id, 0 AS n", "")
+	var writers sync.WaitGroup
+	var counted atomic.Int64
+	for writer := range 8 {
+		sql, _ := startLake(t)
+		writers.Go(func() {
+			for turn := range 4 {
+				expect(t, sql, fmt.Sprintf("INSERT INTO %s VALUES (%d, 0)", table, writer*4+turn), "")
+				if got := sql("UPDATE " + table + " SET n = n + 1 WHERE id = -1"); strings.HasSuffix(got, "\n1") {
+					counted.Add(1)
+				} else if !strings.Contains(got, "DELTA_CONCURRENT_") {
+					t.Errorf("an update gave %s", got)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	expect(t, setUp, "SELECT count(*), count(DISTINCT id), sum(n) || '.' FROM "+table, fmt.Sprintf("\n33 | 33 | %d.", counted.Load()))
+}
+
+func TestKillAtEachStepOfAMerge(t *testing.T) {
+	const variable = "SKEP_TEST_KILL_AT"
+	sql, dir := startLake(t)
+	if step, table, isChild := strings.Cut(os.Getenv(variable), " "); isChild {
+		var steps atomic.Int64
+		mountFaulty(func() error {
+			if strconv.FormatInt(steps.Add(1), 10) == step {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+				select {}
+			}
+			return nil
+		})
+		sql("MERGE INTO delta.`faulty:" + table + "` t USING VALUES ('new', 2), ('new', 3) s (v, p) ON t.p = s.p " +
+			"WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN DELETE")
+		return
+	}
+	outcomes := ""
+	for step, killed := 1, true; killed; step++ {
+		table := fmt.Sprintf("%s/%d", dir, step)
+		expect(t, sql, "CREATE TABLE delta.`"+table+"` USING delta PARTITIONED BY (p) TBLPROPERTIES (delta.checkpointInterval = 1) AS "+
+			"SELECT * FROM VALUES ('old', 1), ('old', 2) t (v, p)", "")
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), fmt.Sprintf("%s=%d %s", variable, step, table), "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0")
+		killed = child.Run() != nil && child.ProcessState.ExitCode() == -1
+		outcomes += map[string]string{oldRows: "o", newRows: "n"}[sql("TABLE delta.`"+table+"`")] + " "
+	}
+	if !strings.Contains(outcomes, "o o o n n n ") || strings.Contains(outcomes, "n o") || strings.Contains(outcomes, "  ") {
+		t.Errorf("the steps left the old or new rows as %q; want one point of commit among them", outcomes)
+	}
+}
+
+func TestDeltaNeedsGrants(t *testing.T) {
+	s := share(t)
+	s.do("root", "CREATE TABLE t USING delta AS SELECT 1 AS a; CREATE TABLE secret USING delta AS TABLE t; CREATE TABLE delta.`$TMP/p` USING delta AS TABLE t; "+
+		"GRANT SELECT ON t TO reader; GRANT SELECT, MODIFY ON t TO writer; GRANT SELECT ON PATH '$TMP' TO reader; GRANT CREATE ON DATABASE default TO reader")
+	s.denied("stranger", "SELECT * FROM t VERSION AS OF 0", "DESCRIBE HISTORY t", "DESCRIBE DETAIL '$TMP/p'", "DESCRIBE delta.`$TMP/p`", "SHOW TBLPROPERTIES delta.`$TMP/p`")
+	s.do("reader", "DESCRIBE HISTORY t; CREATE TABLE mine USING delta LOCATION '$TMP/p'; CREATE TEMP VIEW v USING delta OPTIONS (path '$TMP/p')")
+	for _, table := range []string{"t", "mine", "v", "delta.`$TMP/p`"} {
+		s.denied("reader", "DELETE FROM "+table, "INSERT INTO "+table+" VALUES (2)", "OPTIMIZE "+table, "VACUUM "+table, "RESTORE "+table+" TO VERSION AS OF 0",
+			"ALTER TABLE "+table+" ADD COLUMN b INT", "TRUNCATE TABLE "+table)
+	}
+	s.denied("reader", "CREATE OR REPLACE TABLE mine (a INT) USING delta", "CREATE TABLE more (a INT) USING delta LOCATION '$TMP/new'")
+	s.denied("writer", "MERGE INTO t USING secret ON true WHEN MATCHED THEN DELETE", "UPDATE t SET a = (TABLE secret)", "VACUUM t")
+	s.sees("writer", "UPDATE t SET a = 2", "1")
+}
