@@ -195,7 +195,9 @@ func (g guard) alterTable(s *ast.AlterTable) error {
 		return err
 	case *ast.Rename:
 		return g.rename(s.Name)
-	case *ast.DropPartitions, *ast.RenamePartition, *ast.SetProperties, *ast.UnsetProperties, *ast.SetComment, *ast.SetSerde,
+	case *ast.DropPartitions, *ast.RenamePartition:
+		return nil
+	case *ast.SetProperties, *ast.UnsetProperties, *ast.SetComment, *ast.SetSerde,
 		*ast.SetCollation, *ast.AddColumns, *ast.DropColumns, *ast.RenameColumn, *ast.AlterColumns, *ast.SetSchemaMode,
 		*ast.SetConstraint:
 		return g.alterFiles(s.Name)

@@ -42,7 +42,7 @@ func TestEveryModeGivesTheSameRows(t *testing.T) {
 		sessions = append(sessions, withRandomTables(t, mode.set))
 	}
 	answered := 0
-	for seed := range uint64(400) {
+	for seed := range rounds(400) {
 		sql := newSQLMaker(seed).query(1 + int(seed%3))
 		want := sortedRows(t, sessions[0], sql)
 		answered += min(len(want), 1)
@@ -52,7 +52,7 @@ func TestEveryModeGivesTheSameRows(t *testing.T) {
 			}
 		}
 	}
-	if answered < 200 {
+	if answered < int(rounds(200)) {
 		t.Errorf("only %d queries had rows", answered)
 	}
 }
@@ -60,7 +60,7 @@ func TestEveryModeGivesTheSameRows(t *testing.T) {
 // The rows where p is true, false and NULL are all rows, each once, however each of the three is planned.
 func TestAConditionDividesTheRows(t *testing.T) {
 	s := withRandomTables(t, modes[0].set)
-	for seed := range uint64(300) {
+	for seed := range rounds(300) {
 		m := newSQLMaker(seed)
 		all := "SELECT * FROM " + m.relation(int(seed%3)) + " x"
 		scope := []string{"x"}
@@ -129,4 +129,12 @@ func TestStatementsAsLargeAsToolsSend(t *testing.T) {
 			}
 		})
 	}
+}
+
+// rounds is fewer under -short, which is for the race detector: that is ten times as slow.
+func rounds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 10
+	}
+	return n
 }

@@ -19,7 +19,7 @@ func sameInEveryMode(t *testing.T, seeds uint64, write func(m *sqlMaker) string)
 	for _, mode := range modes {
 		sessions = append(sessions, withRandomTables(t, mode.set))
 	}
-	for seed := range seeds {
+	for seed := range rounds(seeds) {
 		sql := write(newSQLMaker(seed))
 		want := sortedRows(t, sessions[0], sql)
 		for i, s := range sessions[1:] {
