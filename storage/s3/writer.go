@@ -129,7 +129,7 @@ func (w *writer) Close() error {
 
 func (w *writer) Abort() {
 	if w.sent != nil {
-		<-w.sent //nolint:errcheck // the part is discarded either way
+		w.err = cmp.Or(w.err, <-w.sent)
 	}
 	if w.sent = nil; w.upload != nil {
 		w.upload.abort(w.ctx)

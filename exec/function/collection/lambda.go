@@ -236,6 +236,7 @@ func mapZipWith(c *fn.Call) *plan.Expr {
 	joined := coerce.Wider(types.MapOf(a.Key, types.Void), types.MapOf(b.Key, types.Void), c.Env)
 	if joined == nil {
 		c.Mismatch("MAP_ZIP_WITH_DIFF_TYPES", "the keys are %s in one map and %s in the other", a.Key, b.Key)
+		return nil
 	}
 	key := joined.Key
 	c.Args[0], c.Args[1] = c.To(c.Args[0], types.MapOf(key, a.Elem)), c.To(c.Args[1], types.MapOf(key, b.Elem))
