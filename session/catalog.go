@@ -203,8 +203,8 @@ func (c catalog) filesRelation(name ast.Name, options ast.Properties) (*analyzer
 	}
 	relation := &analyzer.Relation{Name: name.Parts}
 	err := c.attachFiles(relation, t, options)
-	if sqlerr.FailedReadFile.Has(err) {
-		err = sqlerr.FailedToCreatePlanForDirectQuery.Errorf("The path cannot be read as %s. %w", t.Provider, errors.Unwrap(err))
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && sqlerr.FailedReadFile.Has(failure) {
+		err = sqlerr.FailedToCreatePlanForDirectQuery.Errorf("The path cannot be read as %s. %w", t.Provider, failure.Cause)
 	}
 	return relation, sqlerr.At(err, name.Pos)
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"testing"
 
 	"skep/conf"
+	"skep/session/sessiontest"
 	"skep/storage"
 )
 
@@ -76,6 +78,29 @@ func TestDeltaSkipsFilesAndVacuumsOnlyItsOwn(t *testing.T) {
 	expect(t, sql, "VACUUM t RETAIN 0 HOURS", warehouse, "SELECT n FROM t WHERE n >= 2", "\n3", "RESTORE t TO VERSION AS OF 1", "DELTA_RESTORE_MISSING_DATA_FILES")
 	if after := files("t/*.parquet"); before != 3 || after != 2 || files("t/inner/*.parquet")+files("t/notes.txt")+files("other/*.parquet") != 3 {
 		t.Errorf("VACUUM left %d of %d files, or took another's", after, before)
+	}
+}
+
+// Every writer spells such a path alike, also one that decodes it and encodes it again.
+func TestDeltaPathsEscapeOnlyThePercentSign(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql, "CREATE TABLE t USING delta PARTITIONED BY (p) AS SELECT id, concat('a', chr(id), 'z') AS p FROM range(32, 127)", "",
+		"SELECT count(*) FROM t WHERE p = concat('a', chr(id), 'z')", "\n95")
+	commit, err := os.ReadFile(warehouse + "/t/_delta_log/00000000000000000000.json")
+	if plain := regexp.MustCompile(`"path":"([\w.=/-]|%25)+"`).FindAll(commit, -1); err != nil || len(plain) != 95 {
+		t.Errorf("%d of 95 paths are plain: %v", len(plain), err)
+	}
+}
+
+func TestADamagedCheckpointIsNamed(t *testing.T) {
+	engine, warehouse := sessiontest.Start(t, sessiontest.Config(t)), t.TempDir()
+	sql := runner(t, engine)
+	table := "delta.`" + warehouse + "/t`"
+	expect(t, sql, "CREATE TABLE "+table+" USING delta TBLPROPERTIES ('delta.checkpointInterval' = 1) AS SELECT 1 AS n", "",
+		"INSERT INTO "+table+" VALUES (2)", "", "INSERT INTO "+table+" VALUES (3)", "")
+	spoil(t, warehouse+"/t/_delta_log/*1.checkpoint.parquet")
+	if _, err := output(t, engine.Open("tester"), "SELECT * FROM "+table+" VERSION AS OF 1"); err == nil || !strings.Contains(err.Error(), "01.checkpoint.parquet") {
+		t.Errorf("got %v", err)
 	}
 }
 

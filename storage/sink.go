@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 	"sync"
 
 	"skep/exec/vector"
@@ -40,6 +41,20 @@ type Written struct {
 	Rows      int64
 }
 
+// Place is where a file that is written InPlace lies, below the root. It escapes the punctuation that Hive's names
+// keep: writers of logs spell that differently in a URI, and delta-rs then fails to match its own removal to the file.
+func (w *Written) Place() string {
+	var folder []byte
+	for _, c := range []byte(w.Partition) {
+		if strings.IndexByte(" !$&()+,;<>@`|}~", c) >= 0 {
+			folder = fmt.Appendf(folder, "%%%02X", c)
+		} else {
+			folder = append(folder, c)
+		}
+	}
+	return path.Join(string(folder), w.Name)
+}
+
 // Write is the files that one statement stages.
 type Write struct {
 	Stage  Stage
@@ -70,7 +85,7 @@ func (w *Write) newFile(at target) *Written {
 	name := fmt.Sprintf("part-%s-%05d%s.c000%s", w.Stage.ID, n, bucket, w.Layout.Format.Extension())
 	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name})
 	if w.InPlace {
-		w.files[n].Staged = w.Stage.Root.Join(at.partition, name).Path
+		w.files[n].Staged = w.Stage.Root.Join(w.files[n].Place()).Path
 	}
 	return w.files[n]
 }

@@ -59,12 +59,14 @@ type add struct {
 	DeletionVector   *deletionVector    `json:"deletionVector,omitempty"`
 }
 
+// remove has no partition values in a checkpoint, where they are optional: given a NULL among them, delta-rs fails to
+// read that column, or writes it damaged.
 type remove struct {
 	Path              string             `json:"path"`
 	DeletionTimestamp *int64             `json:"deletionTimestamp,omitempty"`
 	DataChange        bool               `json:"dataChange"`
-	Extended          *bool              `json:"extendedFileMetadata,omitempty"`
-	PartitionValues   map[string]*string `json:"partitionValues,omitzero"`
+	Extended          *bool              `json:"extendedFileMetadata,omitempty" checkpoint:"-"`
+	PartitionValues   map[string]*string `json:"partitionValues,omitzero" checkpoint:"-"`
 	Size              *int64             `json:"size,omitempty"`
 	DeletionVector    *deletionVector    `json:"deletionVector,omitempty"`
 }

@@ -106,7 +106,6 @@ func (s *snapshot) actions(expired time.Time) []action {
 	}
 	for _, r := range s.state.tombstones {
 		if kept := *r; r.after(expired) {
-			kept.Extended, kept.PartitionValues = nil, nil // optional here, and delta-rs fails on a NULL among them
 			kept.DataChange, actions = false, append(actions, action{Remove: &kept})
 		}
 	}

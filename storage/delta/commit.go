@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ import (
 
 // addOf describes a file that was just written.
 func (t *transaction) addOf(ctx context.Context, w *storage.Written) (*add, error) {
-	name := path.Join(w.Partition, w.Name)
+	name := w.Place()
 	file, err := stat(ctx, t.base.log.root.Join(name))
 	if err != nil {
 		return nil, err
