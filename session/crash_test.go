@@ -129,9 +129,23 @@ func interruptEachStep(t *testing.T, interrupt func(dir string, step int) (reach
 	}
 }
 
-func TestKillAtEachStepOfAnOverwrite(t *testing.T) {
-	const variable = "SKEP_TEST_KILL_AT"
-	if step, dir, isChild := strings.Cut(os.Getenv(variable), " "); isChild {
+const killVariable = "SKEP_TEST_KILL_AT"
+
+// killAt runs the test again as a child that dies at a step of the faulty disk. It reports false past the last step.
+func killAt(t *testing.T, step int, dir string) bool {
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), fmt.Sprintf("%s=%d %s", killVariable, step, dir), "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0")
+	out, err := child.CombinedOutput()
+	if err != nil && child.ProcessState.ExitCode() != -1 {
+		t.Fatalf("step %d: %v\n%s", step, err, out)
+	}
+	return err != nil
+}
+
+// doomed reports whether this process is a child of killAt, and if so sets its death up.
+func doomed() (dir string, isChild bool) {
+	step, dir, isChild := strings.Cut(os.Getenv(killVariable), " ")
+	if isChild {
 		var steps atomic.Int64
 		mountFaulty(func() error {
 			if strconv.FormatInt(steps.Add(1), 10) == step {
@@ -140,18 +154,16 @@ func TestKillAtEachStepOfAnOverwrite(t *testing.T) {
 			}
 			return nil
 		})
+	}
+	return dir, isChild
+}
+
+func TestKillAtEachStepOfAnOverwrite(t *testing.T) {
+	if dir, isChild := doomed(); isChild {
 		withServer(t, dir, func(sql func(string) string) { sql(overwrite) })
 		return
 	}
-	interruptEachStep(t, func(dir string, step int) bool {
-		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), fmt.Sprintf("%s=%d %s", variable, step, dir), "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0")
-		out, err := child.CombinedOutput()
-		if err != nil && child.ProcessState.ExitCode() != -1 {
-			t.Fatalf("step %d: %v\n%s", step, err, out)
-		}
-		return err != nil
-	})
+	interruptEachStep(t, func(dir string, step int) bool { return killAt(t, step, dir) })
 }
 
 func TestFullDiskAtEachStepOfAnOverwrite(t *testing.T) {

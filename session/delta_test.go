@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"skep/conf"
@@ -179,29 +176,18 @@ func TestWritersOfTwoServersLoseNothing(t *testing.T) {
 }
 
 func TestKillAtEachStepOfAMerge(t *testing.T) {
-	const variable = "SKEP_TEST_KILL_AT"
 	sql, dir := startLake(t)
-	if step, table, isChild := strings.Cut(os.Getenv(variable), " "); isChild {
-		var steps atomic.Int64
-		mountFaulty(func() error {
-			if strconv.FormatInt(steps.Add(1), 10) == step {
-				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-				select {}
-			}
-			return nil
-		})
-		sql("MERGE INTO delta.`faulty:" + table + "` t USING VALUES ('new', 2), ('new', 3) s (v, p) ON t.p = s.p " +
+	if dir, isChild := doomed(); isChild {
+		sql("MERGE INTO delta.`faulty:" + dir + "/t` t USING VALUES ('new', 2), ('new', 3) s (v, p) ON t.p = s.p " +
 			"WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE THEN DELETE")
 		return
 	}
 	outcomes := ""
 	for step, killed := 1, true; killed; step++ {
-		table := fmt.Sprintf("%s/%d", dir, step)
+		table := fmt.Sprintf("%s/%d/t", dir, step)
 		expect(t, sql, "CREATE TABLE delta.`"+table+"` USING delta PARTITIONED BY (p) TBLPROPERTIES (delta.checkpointInterval = 1) AS "+
 			"SELECT * FROM VALUES ('old', 1), ('old', 2) t (v, p)", "")
-		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), fmt.Sprintf("%s=%d %s", variable, step, table), "TMPDIR="+dir, "GORACE=atexit_sleep_ms=0")
-		killed = child.Run() != nil && child.ProcessState.ExitCode() == -1
+		killed = killAt(t, step, filepath.Dir(table))
 		outcomes += map[string]string{oldRows: "o", newRows: "n"}[sql("TABLE delta.`"+table+"`")] + " "
 	}
 	if !strings.Contains(outcomes, "o o o n n n ") || strings.Contains(outcomes, "n o") || strings.Contains(outcomes, "  ") {
