@@ -101,6 +101,8 @@ type source struct {
 	rows    int64 // an estimate
 	// open returns the function with which one worker pushes a morsel into next.
 	open func(w *worker, next push) (func(morsel int) error, error)
+	// admit is asked before a worker takes a morsel, and may send any but the first away. It may be nil.
+	admit func(w *worker) (bool, error)
 }
 
 const (
@@ -144,6 +146,11 @@ func (x *executor) drive(src source, d *demand) error {
 			return next(b)
 		})
 		for err == nil {
+			if src.admit != nil && int(taken.Load()) < src.morsels {
+				if stays, err := src.admit(w); !stays || err != nil {
+					return err
+				}
+			}
 			if w.morsel = int(taken.Add(1) - 1); w.morsel >= src.morsels {
 				return nil
 			}

@@ -39,19 +39,10 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 		return err
 	}
 
-	memory, readers := x.newMemory(), make([]storage.Reader, len(x.workers))
-	defer func() {
-		for _, r := range readers {
-			if r != nil {
-				r.Close()
-			}
-		}
-		memory.Close()
-	}()
-	return x.drive(source{morsels: scan.Splits(), rows: scan.Rows(), open: func(w *worker, next push) (func(int) error, error) {
-		readers[w.index] = scan.NewReader()
-		s, err := newScanner(readers[w.index], reads, d.cols, cond, filters)
-		account := memory.Account("scan of " + n.Name)
+	readers := x.newReaders(scan, n.Name, len(reads))
+	defer readers.close()
+	return x.drive(source{morsels: scan.Splits(), rows: scan.Rows(), admit: readers.admit, open: func(w *worker, next push) (func(int) error, error) {
+		s, err := newScanner(readers.open(w), reads, d.cols, cond, filters)
 		return func(split int) error {
 			if err := s.open(storage.WithWaiter(w.task.Context(), w.task.Block), split); err != nil {
 				return err
@@ -62,7 +53,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 					return err
 				}
 				if s.batches%reviewEvery == 1 {
-					err = account.Set(s.reader.Bytes())
+					err = readers.measure(w)
 				}
 				if err = cmp.Or(err, next(b)); err != nil {
 					return err

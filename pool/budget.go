@@ -90,7 +90,7 @@ func (b *Budget) charge(n int64) *Budget {
 //
 // Queries share half of each limit equally, and may borrow while less than a quarter is taken; the other half is
 // for what cannot go to disk, such as scans. An operator gets half of what its query has left, since those
-// that feed it or follow it need room as well.
+// that feed it or follow it need room as well. What scans take beyond their half comes off the shares.
 func (b *Budget) Room() int64 {
 	query := b.query
 	if query == nil {
@@ -99,9 +99,39 @@ func (b *Budget) Room() int64 {
 	own, share := query.elastic.Load(), int64(unlimited)
 	for at := query; at != nil; at = at.parent {
 		limit, others, n := at.Limit(), at.elastic.Load()-own, max(1, at.queries.Load())
-		share = min(share, max(limit/4-others, min(limit/2/n, limit/2-others), limit/8/n))
+		fair := max(limit/4-others, min(limit/2/n, limit/2-others))
+		share = min(share, max(min(fair, at.spare()+own), limit/8/n))
 	}
 	return max((share-own+b.elastic.Load())/2, share/8)
+}
+
+// spare is what b has left, less an eighth for the many small charges that can neither wait nor go to disk.
+func (b *Budget) spare() int64 { return b.Limit() - b.Limit()/8 - b.Used() }
+
+// spares reports whether n more bytes leave a margin under each limit.
+func (b *Budget) spares(n int64) bool { return b == nil || n <= b.spare() && b.parent.spares(n) }
+
+// Tight reports whether the margin under a limit is being used.
+func (b *Budget) Tight() bool { return !b.spares(0) }
+
+// Portion returns a query's equal part of the memory for what cannot go to disk.
+func (b *Budget) Portion() int64 {
+	portion := int64(unlimited)
+	for ; b != nil; b = b.parent {
+		portion = min(portion, b.Limit()/2/max(1, b.queries.Load()))
+	}
+	return portion
+}
+
+// contended reports whether the query that owns b lacks n bytes only because other queries hold them.
+// A small n fits in the margin, so that short queries do not wait behind long ones.
+func (b *Budget) contended(n int64) bool {
+	for at := b.parent; at != nil; at = at.parent {
+		if at.queries.Load() > 1 && n > at.Limit()/64 && n > at.spare() && n <= at.spare()+at.Used()-b.Used() {
+			return true
+		}
+	}
+	return false
 }
 
 // Account returns an empty share of b for one consumer, such as "hash join".

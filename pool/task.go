@@ -147,6 +147,42 @@ func (t *Task) Block(wait func()) error {
 	return t.acquire()
 }
 
+const (
+	// memoryPatience is bounded because those who hold the memory may be waiting too, or for their clients.
+	memoryPatience = 30 * time.Second
+	memoryPoll     = 10 * time.Millisecond
+)
+
+// Reserve charges n bytes to an empty account if that leaves a margin under each limit, and reports whether it did.
+func (t *Task) Reserve(a *Account, n int64) bool {
+	reserved, _ := t.reserve(a, n)
+	return reserved
+}
+
+func (t *Task) reserve(a *Account, n int64) (reserved, contended bool) {
+	s := t.job.scheduler
+	s.mu.Lock() // so that two tasks do not both count on the same bytes
+	defer s.mu.Unlock()
+	if t.Memory().contended(n) {
+		return false, true
+	}
+	return a.budget.spares(n) && a.Set(n) == nil, false
+}
+
+// AwaitMemory is Reserve after a wait, without a worker, for other queries to free the bytes. If they do not, it
+// charges nothing and gives no error, since n may be a guess.
+func (t *Task) AwaitMemory(a *Account, n int64) error {
+	for start := time.Now(); time.Since(start) < memoryPatience; {
+		if _, contended := t.reserve(a, n); !contended {
+			break
+		}
+		if err := t.Block(func() { time.Sleep(memoryPoll) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Parallel runs work(task, i) for each i below n as tasks of the same job, and returns when all have.
 // The first error stops the others.
 func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {

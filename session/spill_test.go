@@ -9,6 +9,7 @@ import (
 
 	"skep/conf"
 	"skep/exec/spill"
+	"skep/pool"
 	"skep/session"
 	"skep/session/sessiontest"
 )
@@ -80,6 +81,34 @@ func TestWhatDoesNotFitSpills(t *testing.T) {
 		before := disk.Written()
 		if got := sortedRows(t, s, strings.ReplaceAll(sql, "$", rows)); !slices.Equal(got, []string{want}) || disk.Written() == before {
 			t.Errorf("%s gave %q after spilling %d bytes, want %s", sql, got, disk.Written()-before, want)
+		}
+	}
+}
+
+// The buffers of all these scans together would pass the server's limit.
+func TestWideScansTakeTurns(t *testing.T) {
+	config := sessiontest.Config(t)
+	config.Memory = pool.NewBudget(conf.MemoryLimit, 48<<20)
+	config.Scheduler = pool.New(2, pool.Fair, config.Memory, nil)
+	engine := sessiontest.Start(t, config)
+	var columns, lengths []string
+	for i := range 8 {
+		columns = append(columns, fmt.Sprintf("lpad(id, 16, '%d') AS c%[1]d", i))
+		lengths = append(lengths, fmt.Sprintf("length(md5(c%d))", i))
+	}
+	sortedRows(t, engine.Open("tester"), "CREATE TABLE wide USING parquet AS SELECT "+strings.Join(columns, ", ")+" FROM range(80000)")
+	var scans []*session.Operation
+	for range 8 {
+		op, err := engine.Open("tester").Execute(session.Request{SQL: "SELECT sum(" + strings.Join(lengths, " + ") + ") FROM wide"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer op.Close()
+		scans = append(scans, op)
+	}
+	for _, op := range scans {
+		if got, err := fetchAll(t, op); err != nil || !slices.Equal(got, []string{"20480000"}) {
+			t.Errorf("got %q, %v", got, err)
 		}
 	}
 }
