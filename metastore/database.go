@@ -9,7 +9,7 @@ import (
 
 // Database is a namespace of tables, views and functions.
 type Database struct {
-	Name       string            `json:"-"`
+	Name       string            `json:"-"` // see Qualify
 	Location   string            `json:"location"`
 	Comment    string            `json:"comment,omitempty"`
 	Owner      string            `json:"owner,omitempty"`
@@ -18,37 +18,42 @@ type Database struct {
 
 func scanDatabase(rows *sql.Rows, d *Database) error { return scanDefined(rows, d, &d.Name) }
 
-// Database returns a database, or nil.
-func (r Reader) Database(ctx context.Context, name string) (*Database, error) {
-	return first(list(ctx, r, scanDatabase, "SELECT name, definition FROM skep_databases WHERE name = $1", name))
+func (c own) Database(ctx context.Context, name string) (*Database, error) {
+	return first(list(ctx, c.conn, scanDatabase, "SELECT name, definition FROM skep_databases WHERE name = $1", name))
 }
 
-// Databases returns all databases by name.
-func (r Reader) Databases(ctx context.Context) ([]Database, error) {
-	all, err := list(ctx, r, scanDatabase, "SELECT name, definition FROM skep_databases")
+func (c own) Databases(ctx context.Context) ([]Database, error) {
+	all, err := list(ctx, c.conn, scanDatabase, "SELECT name, definition FROM skep_databases")
 	// Sorted here, since Postgres would sort by its locale.
 	slices.SortFunc(all, func(a, b Database) int { return strings.Compare(a.Name, b.Name) })
 	return all, err
 }
 
-// PutDatabase creates or replaces a database's definition.
-func (t *Tx) PutDatabase(ctx context.Context, d *Database) error {
-	return execDefined(ctx, t, d, `INSERT INTO skep_databases (name, definition) VALUES ($1, $2)
+func (c own) PutDatabase(ctx context.Context, d *Database) error {
+	return execDefined(ctx, c.conn, d, `INSERT INTO skep_databases (name, definition) VALUES ($1, $2)
 		ON CONFLICT (name) DO UPDATE SET definition = excluded.definition`, d.Name)
 }
 
-// DeleteDatabase removes a database and all in it.
-func (t *Tx) DeleteDatabase(ctx context.Context, name string) error {
-	return t.exec(ctx, "DELETE FROM skep_databases WHERE name = $1", name)
+func (c own) DeleteDatabase(ctx context.Context, name string) error {
+	return c.exec(ctx, "DELETE FROM skep_databases WHERE name = $1", name)
 }
 
-// Function is a function defined in SQL.
+// Function is a function defined in SQL, or by a Java class.
 type Function struct {
 	Database string   `json:"-"`
 	Name     string   `json:"-"`
 	Owner    string   `json:"owner,omitempty"`
 	Result   []Column `json:"result"` // a table function's columns, or one without a name
 	Source            // its Text is the whole CREATE FUNCTION statement
+
+	Class     string     `json:"class,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
+}
+
+// Resource is a file that a function's class needs.
+type Resource struct {
+	Kind string `json:"kind"` // JAR, FILE or ARCHIVE
+	URI  string `json:"uri"`
 }
 
 func scanFunction(rows *sql.Rows, f *Function) error {
@@ -57,25 +62,21 @@ func scanFunction(rows *sql.Rows, f *Function) error {
 
 const selectFunctions = "SELECT database_name, name, definition FROM skep_functions WHERE database_name = $1"
 
-// Function returns a function, or nil.
-func (r Reader) Function(ctx context.Context, database, name string) (*Function, error) {
-	return first(list(ctx, r, scanFunction, selectFunctions+" AND name = $2", database, name))
+func (c own) Function(ctx context.Context, database, name string) (*Function, error) {
+	return first(list(ctx, c.conn, scanFunction, selectFunctions+" AND name = $2", database, name))
 }
 
-// Functions returns a database's functions by name.
-func (r Reader) Functions(ctx context.Context, database string) ([]Function, error) {
-	all, err := list(ctx, r, scanFunction, selectFunctions, database)
+func (c own) Functions(ctx context.Context, database string) ([]Function, error) {
+	all, err := list(ctx, c.conn, scanFunction, selectFunctions, database)
 	slices.SortFunc(all, func(a, b Function) int { return strings.Compare(a.Name, b.Name) })
 	return all, err
 }
 
-// PutFunction creates or replaces a function.
-func (t *Tx) PutFunction(ctx context.Context, f *Function) error {
-	return execDefined(ctx, t, f, `INSERT INTO skep_functions (database_name, name, definition) VALUES ($1, $2, $3)
+func (c own) PutFunction(ctx context.Context, f *Function) error {
+	return execDefined(ctx, c.conn, f, `INSERT INTO skep_functions (database_name, name, definition) VALUES ($1, $2, $3)
 		ON CONFLICT (database_name, name) DO UPDATE SET definition = excluded.definition`, f.Database, f.Name)
 }
 
-// DeleteFunction removes a function.
-func (t *Tx) DeleteFunction(ctx context.Context, database, name string) error {
-	return t.exec(ctx, "DELETE FROM skep_functions WHERE database_name = $1 AND name = $2", database, name)
+func (c own) DeleteFunction(ctx context.Context, database, name string) error {
+	return c.exec(ctx, "DELETE FROM skep_functions WHERE database_name = $1 AND name = $2", database, name)
 }

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -36,7 +37,13 @@ type Grant struct {
 }
 
 func scanGrant(rows *sql.Rows, g *Grant) error {
-	return rows.Scan(&g.Principal, &g.Privilege, &g.Kind, &g.Object, &g.Database, &g.Table)
+	err := rows.Scan(&g.Principal, &g.Privilege, &g.Kind, &g.Object, &g.Database, &g.Table)
+	if g.Database == "" && g.Kind == "DATABASE" {
+		g.Database = g.Object
+	} else if g.Database == "" && g.Kind == "TABLE" {
+		g.Database, g.Table, _ = Origin(g.Object)
+	}
+	return err
 }
 
 const selectGrants = `SELECT g.principal, g.privilege, g.kind, g.object, COALESCE(g.database_name, ''), COALESCE(t.name, '')
@@ -53,18 +60,21 @@ func among(principals []Principal) (markers string, args []any) {
 
 // Grants returns all grants.
 func (r Reader) Grants(ctx context.Context) ([]Grant, error) {
-	return list(ctx, r, scanGrant, selectGrants)
+	return list(ctx, r.conn, scanGrant, selectGrants)
 }
 
 // GrantsTo returns the grants to some principals and to their roles.
 func (r Reader) GrantsTo(ctx context.Context, principals []Principal) ([]Grant, error) {
 	markers, args := among(principals)
-	return list(ctx, r, scanGrant, selectGrants+" WHERE g.principal IN "+markers+
+	return list(ctx, r.conn, scanGrant, selectGrants+" WHERE g.principal IN "+markers+
 		" OR g.principal IN (SELECT 'ROLE:' || role_name FROM skep_role_members WHERE principal IN "+markers+")", args...)
 }
 
-// PutGrant adds a grant, unless it is there.
+// PutGrant adds a grant, unless it is there. One on what another catalog holds is kept by name.
 func (t *Tx) PutGrant(ctx context.Context, g Grant) error {
+	if c, ok := t.CatalogWriter.(router); ok && c.isForeign(g.Database) {
+		g.Database, g.Table = "", ""
+	}
 	return t.exec(ctx, `INSERT INTO skep_grants (principal, kind, object, privilege, database_name, table_id)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, string(g.Principal), g.Kind, g.Object, g.Privilege,
 		sql.NullString{String: g.Database, Valid: g.Database != ""}, sql.NullString{String: g.Object, Valid: g.Table != ""})
@@ -76,6 +86,21 @@ func (t *Tx) DeleteGrant(ctx context.Context, g Grant) error {
 		string(g.Principal), g.Kind, g.Object, g.Privilege)
 }
 
+// moveGrants gives the grants that are kept under a table's name to another name, or ends them if that is empty.
+func (c conn) moveGrants(ctx context.Context, from, to string) error {
+	err := c.exec(ctx, "DELETE FROM skep_grants WHERE kind = 'TABLE' AND object = $1", cmp.Or(to, from))
+	if err != nil || to == "" {
+		return err
+	}
+	return c.exec(ctx, "UPDATE skep_grants SET object = $1 WHERE kind = 'TABLE' AND object = $2", to, from)
+}
+
+// endGrantsIn ends the grants that are kept under the names of a database and of its tables.
+func (c conn) endGrantsIn(ctx context.Context, database string) error {
+	return c.exec(ctx, `DELETE FROM skep_grants WHERE database_name IS NULL AND
+		(kind = 'DATABASE' AND object = $1 OR kind = 'TABLE' AND substr(object, 1, length($2)) = $2)`, database, NameID(database, ""))
+}
+
 // Membership is a principal's place in a role. A role without members has one with no Principal.
 type Membership struct {
 	Role      string
@@ -85,14 +110,14 @@ type Membership struct {
 // Memberships returns those of all roles.
 func (r Reader) Memberships(ctx context.Context) ([]Membership, error) {
 	scan := func(rows *sql.Rows, m *Membership) error { return rows.Scan(&m.Role, &m.Principal) }
-	return list(ctx, r, scan, "SELECT r.name, COALESCE(m.principal, '') FROM skep_roles r LEFT JOIN skep_role_members m ON m.role_name = r.name")
+	return list(ctx, r.conn, scan, "SELECT r.name, COALESCE(m.principal, '') FROM skep_roles r LEFT JOIN skep_role_members m ON m.role_name = r.name")
 }
 
 func scanText(rows *sql.Rows, text *string) error { return rows.Scan(text) }
 
 // HasRole reports whether a role exists.
 func (r Reader) HasRole(ctx context.Context, name string) (bool, error) {
-	names, err := list(ctx, r, scanText, "SELECT name FROM skep_roles WHERE name = $1", name)
+	names, err := list(ctx, r.conn, scanText, "SELECT name FROM skep_roles WHERE name = $1", name)
 	return len(names) > 0, err
 }
 
@@ -121,7 +146,7 @@ func (t *Tx) DeleteMembership(ctx context.Context, m Membership) error {
 
 // Groups returns those that a user had at the last login, sorted.
 func (r Reader) Groups(ctx context.Context, user string) ([]string, error) {
-	groups, err := list(ctx, r, scanText, "SELECT group_name FROM skep_user_groups WHERE user_name = $1", user)
+	groups, err := list(ctx, r.conn, scanText, "SELECT group_name FROM skep_user_groups WHERE user_name = $1", user)
 	slices.Sort(groups)
 	return groups, err
 }

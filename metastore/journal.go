@@ -34,17 +34,17 @@ const selectCommits = "SELECT id, location, server_id, state, changed_ms, moves 
 
 // Commit returns a write's record, or nil.
 func (r Reader) Commit(ctx context.Context, id string) (*Commit, error) {
-	return first(list(ctx, r, scanCommit, selectCommits+" WHERE id = $1", id))
+	return first(list(ctx, r.conn, scanCommit, selectCommits+" WHERE id = $1", id))
 }
 
 // Commits returns the records of all writes.
 func (r Reader) Commits(ctx context.Context) ([]Commit, error) {
-	return list(ctx, r, scanCommit, selectCommits)
+	return list(ctx, r.conn, scanCommit, selectCommits)
 }
 
 // CommitsAt returns the writes to a location that are committed or applied.
 func (r Reader) CommitsAt(ctx context.Context, location string) ([]Commit, error) {
-	return list(ctx, r, scanCommit, selectCommits+" WHERE location = $1 AND state IN ('committed', 'applied')", location)
+	return list(ctx, r.conn, scanCommit, selectCommits+" WHERE location = $1 AND state IN ('committed', 'applied')", location)
 }
 
 // PutCommit creates or changes a write's record.
@@ -74,7 +74,7 @@ func (r Reader) Servers(ctx context.Context) ([]Server, error) {
 	scan := func(rows *sql.Rows, s *Server) error {
 		return rows.Scan(&s.ID, &s.Host, &s.PID, &s.SeenMs, &s.ReadingMs)
 	}
-	return list(ctx, r, scan, "SELECT id, host, pid, seen_ms, reading_ms FROM skep_servers")
+	return list(ctx, r.conn, scan, "SELECT id, host, pid, seen_ms, reading_ms FROM skep_servers")
 }
 
 // PutServer records a sign of life.

@@ -35,6 +35,7 @@ const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=for
 type Store struct {
 	Reader
 	db       *sql.DB
+	catalogs catalogs
 	postgres bool
 	writing  chan struct{} // queues this server's writers, which SQLite would make sleep and poll
 }
@@ -121,7 +122,7 @@ func openSQLite(ctx context.Context, path, options string, connections int) (*St
 func newStore(db *sql.DB, connections int) *Store {
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return &Store{Reader: Reader{db}, db: db, writing: make(chan struct{}, 1)}
+	return &Store{Reader: Reader{own{conn{db}}, conn{db}}, db: db, writing: make(chan struct{}, 1)}
 }
 
 func (s *Store) opened(err error) (*Store, error) {
@@ -169,7 +170,8 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		return failure(err)
 	}
 	defer func() { _ = tx.Rollback() }() // fails only after a commit, or on a connection that is gone
-	t := &Tx{Reader{tx}}
+	catalog := s.catalogs.through(conn{tx})
+	t := &Tx{Reader{catalog, conn{tx}}, catalog}
 	if s.postgres {
 		if err := t.exec(ctx, "SELECT pg_advisory_xact_lock($1)", int64(catalogLock)); err != nil {
 			return err

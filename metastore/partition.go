@@ -28,54 +28,47 @@ func byName(all []Partition, err error) ([]Partition, error) {
 	return all, err
 }
 
-// Partitions returns a table's partitions by name.
-func (r Reader) Partitions(ctx context.Context, tableID string) ([]Partition, error) {
-	return byName(list(ctx, r, scanPartition, selectPartitions, tableID))
+func (c own) Partitions(ctx context.Context, t *Table) ([]Partition, error) {
+	return byName(list(ctx, c.conn, scanPartition, selectPartitions, t.ID))
 }
 
-// Partition returns a partition, or nil.
-func (r Reader) Partition(ctx context.Context, tableID, name string) (*Partition, error) {
-	return first(list(ctx, r, scanPartition, selectPartitions+" AND name = $2", tableID, name))
+func (c own) Partition(ctx context.Context, t *Table, name string) (*Partition, error) {
+	return first(list(ctx, c.conn, scanPartition, selectPartitions+" AND name = $2", t.ID, name))
 }
 
-// PartitionsBetween returns, by name, the partitions whose sort keys are from lo and below hi.
-func (r Reader) PartitionsBetween(ctx context.Context, tableID string, lo, hi []byte) ([]Partition, error) {
-	return byName(list(ctx, r, scanPartition, selectPartitions+" AND sort_key >= $2 AND sort_key < $3", tableID, sortKey(lo), sortKey(hi)))
+func (c own) PartitionsBetween(ctx context.Context, t *Table, lo, hi []byte) ([]Partition, error) {
+	return byName(list(ctx, c.conn, scanPartition, selectPartitions+" AND sort_key >= $2 AND sort_key < $3", t.ID, sortKey(lo), sortKey(hi)))
 }
 
 // sortKey keeps a key from being empty, which drivers take for NULL.
 func sortKey(key []byte) []byte { return append([]byte{0}, key...) }
 
-// HasMorePartitions reports whether a table has more than n, at the cost of n.
-func (r Reader) HasMorePartitions(ctx context.Context, tableID string, n int) (bool, error) {
-	more, err := list(ctx, r, scanCount, "SELECT 1 FROM skep_partitions WHERE table_id = $1 LIMIT 1 OFFSET $2", tableID, n)
+func (c own) HasMorePartitions(ctx context.Context, t *Table, n int) (bool, error) {
+	more, err := list(ctx, c.conn, scanCount, "SELECT 1 FROM skep_partitions WHERE table_id = $1 LIMIT 1 OFFSET $2", t.ID, n)
 	return len(more) > 0, err
 }
 
-// SamplePartitions returns up to n partitions, evenly spread from the first sort key to the last, and the count of all.
-func (r Reader) SamplePartitions(ctx context.Context, tableID string, n int) (sample []Partition, count int, err error) {
-	counts, err := list(ctx, r, scanCount, "SELECT count(*) FROM skep_partitions WHERE table_id = $1", tableID)
+func (c own) SamplePartitions(ctx context.Context, t *Table, n int) (sample []Partition, count int, err error) {
+	counts, err := list(ctx, c.conn, scanCount, "SELECT count(*) FROM skep_partitions WHERE table_id = $1", t.ID)
 	if err != nil {
 		return nil, 0, err
 	}
 	count = counts[0]
-	sample, err = list(ctx, r, scanPartition, `SELECT name, location, created_ms FROM (
+	sample, err = list(ctx, c.conn, scanPartition, `SELECT name, location, created_ms FROM (
 			SELECT name, location, created_ms, row_number() OVER (ORDER BY sort_key) AS place FROM skep_partitions WHERE table_id = $1
-		) AS numbered WHERE (place - 1) % $2 = 0 OR place = $3`, tableID, count/max(1, n-1)+1, count)
+		) AS numbered WHERE (place - 1) % $2 = 0 OR place = $3`, t.ID, count/max(1, n-1)+1, count)
 	return sample, count, err
 }
 
-// AddPartition adds a partition, unless the table has one of that name.
-func (t *Tx) AddPartition(ctx context.Context, tableID string, p Partition, key []byte) error {
+func (c own) AddPartition(ctx context.Context, t *Table, p Partition, key []byte) error {
 	const longest = 1024 // Postgres limits an index's entries
 	if len(key) > longest {
 		return errors.New("The values of a partition are longer than a folder's name can be.")
 	}
-	return t.exec(ctx, `INSERT INTO skep_partitions (table_id, name, location, created_ms, sort_key) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (table_id, name) DO NOTHING`, tableID, p.Name, p.Location, p.CreatedMs, sortKey(key))
+	return c.exec(ctx, `INSERT INTO skep_partitions (table_id, name, location, created_ms, sort_key) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (table_id, name) DO NOTHING`, t.ID, p.Name, p.Location, p.CreatedMs, sortKey(key))
 }
 
-// DeletePartition removes a partition.
-func (t *Tx) DeletePartition(ctx context.Context, tableID, name string) error {
-	return t.exec(ctx, "DELETE FROM skep_partitions WHERE table_id = $1 AND name = $2", tableID, name)
+func (c own) DeletePartition(ctx context.Context, t *Table, name string) error {
+	return c.exec(ctx, "DELETE FROM skep_partitions WHERE table_id = $1 AND name = $2", t.ID, name)
 }

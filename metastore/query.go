@@ -7,16 +7,25 @@ import (
 	"fmt"
 )
 
-// Reader reads the store, on its own or within a transaction.
-type Reader struct {
+// conn is the database, or a transaction in it.
+type conn struct {
 	sql interface {
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	}
 }
 
+// Reader reads the store, on its own or within a transaction.
+type Reader struct {
+	CatalogReader
+	conn
+}
+
 // Tx changes the store. See Store.Update.
-type Tx struct{ Reader }
+type Tx struct {
+	Reader
+	CatalogWriter
+}
 
 func failure(err error) error {
 	if err == nil {
@@ -26,13 +35,13 @@ func failure(err error) error {
 }
 
 // Statements run to their end: they are short, and interrupting one would cost its connection.
-func (t *Tx) exec(ctx context.Context, query string, args ...any) error {
-	_, err := t.sql.ExecContext(context.WithoutCancel(ctx), query, args...)
+func (c conn) exec(ctx context.Context, query string, args ...any) error {
+	_, err := c.sql.ExecContext(context.WithoutCancel(ctx), query, args...)
 	return failure(err)
 }
 
-func list[T any](ctx context.Context, r Reader, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := r.sql.QueryContext(context.WithoutCancel(ctx), query, args...)
+func list[T any](ctx context.Context, c conn, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := c.sql.QueryContext(context.WithoutCancel(ctx), query, args...)
 	if err != nil {
 		return nil, failure(err)
 	}
@@ -66,10 +75,10 @@ func scanDefined[T any](rows *sql.Rows, item *T, columns ...any) error {
 }
 
 // execDefined runs a statement whose last parameter is item's JSON definition.
-func execDefined[T any](ctx context.Context, t *Tx, item T, query string, args ...any) error {
+func execDefined[T any](ctx context.Context, c conn, item T, query string, args ...any) error {
 	definition, err := json.Marshal(item)
 	if err != nil {
 		return err
 	}
-	return t.exec(ctx, query, append(args, string(definition))...)
+	return c.exec(ctx, query, append(args, string(definition))...)
 }

@@ -74,8 +74,8 @@ func testTables(t *testing.T, writer, reader *Store) {
 	ctx, want := t.Context(), sampleTable()
 	must(t, writer.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, want),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=2"}, []byte{0, 0xff}), tx.AddPartition(ctx, "1", Partition{Name: "day=1"}, []byte("12")),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/ignored"}, nil),
+			tx.AddPartition(ctx, &Table{ID: "1"}, Partition{Name: "day=2"}, []byte{0, 0xff}), tx.AddPartition(ctx, &Table{ID: "1"}, Partition{Name: "day=1"}, []byte("12")),
+			tx.AddPartition(ctx, &Table{ID: "1"}, Partition{Name: "day=1", Location: "file:/ignored"}, nil),
 			tx.PutFunction(ctx, &Function{Database: "shop", Name: "f"}))
 	}))
 	got, err := reader.Table(ctx, "shop", "orders")
@@ -83,14 +83,14 @@ func testTables(t *testing.T, writer, reader *Store) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v, want %+v", got, want)
 	}
-	partitions, err := reader.Partitions(ctx, "1")
+	partitions, err := reader.Partitions(ctx, &Table{ID: "1"})
 	if want := []Partition{{Name: "day=1"}, {Name: "day=2"}}; err != nil || !slices.Equal(partitions, want) {
 		t.Errorf("partitions are %v (%v), want %v", partitions, err, want)
 	}
 	testPartitionQueries(t, reader)
 	must(t, writer.Update(ctx, func(tx *Tx) error { return tx.DeleteDatabase(ctx, "shop") }))
 	got, _ = reader.Table(ctx, "shop", "orders")
-	partitions, _ = reader.Partitions(ctx, "1")
+	partitions, _ = reader.Partitions(ctx, &Table{ID: "1"})
 	functions, _ := reader.Functions(ctx, "shop")
 	if got != nil || partitions != nil || functions != nil {
 		t.Errorf("a dropped database left %v, %v, %v", got, partitions, functions)
@@ -99,15 +99,15 @@ func testTables(t *testing.T, writer, reader *Store) {
 
 func testPartitionQueries(t *testing.T, s *Store) {
 	ctx := t.Context()
-	if got, err := s.PartitionsBetween(ctx, "1", nil, []byte("12")); err != nil || !slices.Equal(got, []Partition{{Name: "day=2"}}) {
+	if got, err := s.PartitionsBetween(ctx, &Table{ID: "1"}, nil, []byte("12")); err != nil || !slices.Equal(got, []Partition{{Name: "day=2"}}) {
 		t.Errorf("below the key of day=1 are %v (%v)", got, err)
 	}
 	for n, want := range map[int]bool{1: true, 2: false} {
-		if got, err := s.HasMorePartitions(ctx, "1", n); err != nil || got != want {
+		if got, err := s.HasMorePartitions(ctx, &Table{ID: "1"}, n); err != nil || got != want {
 			t.Errorf("more than %d partitions: %t (%v)", n, got, err)
 		}
 	}
-	if sample, count, err := s.SamplePartitions(ctx, "1", 2); err != nil || len(sample) != 2 || count != 2 {
+	if sample, count, err := s.SamplePartitions(ctx, &Table{ID: "1"}, 2); err != nil || len(sample) != 2 || count != 2 {
 		t.Errorf("the sample is %v of %d (%v)", sample, count, err)
 	}
 }
@@ -116,7 +116,7 @@ func testClaims(t *testing.T, s *Store) {
 	ctx := t.Context()
 	must(t, s.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, sampleTable()),
-			tx.AddPartition(ctx, "1", Partition{Name: "day=1", Location: "file:/é/old"}, nil))
+			tx.AddPartition(ctx, &Table{ID: "1"}, Partition{Name: "day=1", Location: "file:/é/old"}, nil))
 	}))
 	for location, want := range map[string]int{
 		"file:/lake/orders": 1, "file:/lake": 1, "file:/lake/orders/day=3": 1, "file:/": 2, "file:/é": 1,

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"reflect"
@@ -21,7 +22,7 @@ const (
 // Table is a table or a view.
 type Table struct {
 	ID       string `json:"-"`
-	Database string `json:"-"`
+	Database string `json:"-"` // see Qualify
 	Name     string `json:"-"`
 	Location string `json:"-"` // a URI; empty for a view
 
@@ -40,6 +41,7 @@ type Table struct {
 	Owner         string            `json:"owner,omitempty"`
 	CreatedMs     int64             `json:"createdMs"`
 	Statistics    *Statistics       `json:"statistics,omitempty"`
+	Metadata      string            `json:"metadata,omitempty"` // the URI of an Iceberg table's latest metadata file
 	View          *ViewBody         `json:"view,omitempty"`
 }
 
@@ -96,38 +98,42 @@ func scanTable(rows *sql.Rows, t *Table) error {
 
 const selectTables = "SELECT id, database_name, name, location, definition FROM skep_tables WHERE database_name = $1"
 
-// Table returns a table or view, or nil.
-func (r Reader) Table(ctx context.Context, database, name string) (*Table, error) {
-	return first(list(ctx, r, scanTable, selectTables+" AND name = $2", database, name))
+func (c own) Table(ctx context.Context, database, name string) (*Table, error) {
+	return first(list(ctx, c.conn, scanTable, selectTables+" AND name = $2", database, name))
 }
 
-// Tables returns a database's tables and views by name.
-func (r Reader) Tables(ctx context.Context, database string) ([]Table, error) {
-	all, err := list(ctx, r, scanTable, selectTables, database)
+func (c own) Tables(ctx context.Context, database string) ([]Table, error) {
+	all, err := list(ctx, c.conn, scanTable, selectTables, database)
 	slices.SortFunc(all, func(a, b Table) int { return strings.Compare(a.Name, b.Name) })
 	return all, err
 }
 
-// PutTable creates a table, or changes the one with its ID.
-func (t *Tx) PutTable(ctx context.Context, table *Table) error {
-	return execDefined(ctx, t, table, `INSERT INTO skep_tables (id, database_name, name, location, definition)
+func (c own) PutTable(ctx context.Context, table *Table) error {
+	return execDefined(ctx, c.conn, table, `INSERT INTO skep_tables (id, database_name, name, location, definition)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET database_name = excluded.database_name,
 		name = excluded.name, location = excluded.location, definition = excluded.definition`,
 		table.ID, table.Database, table.Name, table.Location)
 }
 
-// DeleteTable removes a table and its partitions.
-func (t *Tx) DeleteTable(ctx context.Context, id string) error {
-	return t.exec(ctx, "DELETE FROM skep_tables WHERE id = $1", id)
+func (c own) SwapMetadata(ctx context.Context, t *Table, from string) error {
+	if now, err := c.Table(ctx, t.Database, t.Name); err != nil || now == nil || now.ID != t.ID || now.Metadata != from {
+		return cmp.Or(err, ErrStale)
+	}
+	return c.PutTable(ctx, t)
+}
+
+func (c own) DeleteTable(ctx context.Context, t *Table) error {
+	return c.exec(ctx, "DELETE FROM skep_tables WHERE id = $1", t.ID)
 }
 
 // Claim is a table's use of a location, as its own or as a partition's.
 type Claim struct{ TableID, Database, Table, Location string }
 
-// Claims returns the uses of location itself, of those within it and of those that hold it.
-func (r Reader) Claims(ctx context.Context, location string) ([]Claim, error) {
-	scan := func(rows *sql.Rows, c *Claim) error { return rows.Scan(&c.TableID, &c.Database, &c.Table, &c.Location) }
-	return list(ctx, r, scan, `SELECT id, database_name, name, location FROM (
+func (c own) Claims(ctx context.Context, location string) ([]Claim, error) {
+	scan := func(rows *sql.Rows, to *Claim) error {
+		return rows.Scan(&to.TableID, &to.Database, &to.Table, &to.Location)
+	}
+	return list(ctx, c.conn, scan, `SELECT id, database_name, name, location FROM (
 			SELECT id, database_name, name, location FROM skep_tables WHERE location <> ''
 			UNION ALL
 			SELECT t.id, t.database_name, t.name, p.location FROM skep_partitions p

@@ -158,7 +158,7 @@ func (r *run) pinPartitions(t *metastore.Table) error {
 		for _, p := range existing {
 			if p.Location == "" && err == nil {
 				p.Location = partitionURI(t, p)
-				err = firstError(tx.DeletePartition(r.ctx, t.ID, p.Name), r.addPartition(tx, t, p))
+				err = firstError(tx.DeletePartition(r.ctx, t, p.Name), r.addPartition(tx, t, p))
 			}
 		}
 		return err

@@ -64,7 +64,7 @@ func (r *run) readingFormat(t *metastore.Table, opts options) (format storage.Fo
 // addListing gives set its files and columns. Only a table of many partitions is listed later, by its scans.
 func (r *run) addListing(t *metastore.Table, opts options, set *storage.FileSet) error {
 	if !isTemporary(t) && t.Partitions > 0 {
-		many, err := await(r, func() (bool, error) { return r.store().HasMorePartitions(r.ctx, t.ID, fewPartitions) })
+		many, err := await(r, func() (bool, error) { return r.store().HasMorePartitions(r.ctx, t, fewPartitions) })
 		if many && err == nil {
 			root, err := storage.Locate(t.Location)
 			set.Listing = &partitionListing{run: r, table: t, root: root, opts: opts}
@@ -188,7 +188,7 @@ func (r *run) listPath(root storage.Location, opts options, isPattern bool) (*st
 
 // listPartitions lists the partitions that the catalog knows. Other files in the table's folder are Skipped.
 func (r *run) listPartitions(t *metastore.Table, root storage.Location) (*storage.Discovery, error) {
-	partitions, err := r.store().Partitions(r.ctx, t.ID)
+	partitions, err := r.store().Partitions(r.ctx, t)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func partitionIndex(partitions []metastore.Partition, name string) int {
 }
 
 func (r *run) partitions(t *metastore.Table) ([]metastore.Partition, error) {
-	return await(r, func() ([]metastore.Partition, error) { return r.store().Partitions(r.ctx, t.ID) })
+	return await(r, func() ([]metastore.Partition, error) { return r.store().Partitions(r.ctx, t) })
 }
 
 // partition finds the one partition that spec names.
@@ -41,7 +41,7 @@ func (r *run) partition(t *metastore.Table, spec ast.PartitionSpec) (metastore.P
 	if err != nil {
 		return metastore.Partition{}, err
 	}
-	p, err := await(r, func() (*metastore.Partition, error) { return r.store().Partition(r.ctx, t.ID, name) })
+	p, err := await(r, func() (*metastore.Partition, error) { return r.store().Partition(r.ctx, t, name) })
 	if p != nil {
 		return *p, nil
 	}
@@ -54,7 +54,7 @@ func (r *run) updatePartitions(t *metastore.Table, change func(*metastore.Tx, []
 		if _, err := r.reread(tx.Reader, t); err != nil {
 			return err
 		}
-		existing, err := tx.Partitions(r.ctx, t.ID)
+		existing, err := tx.Partitions(r.ctx, t)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (r *run) dropPartitions(t *metastore.Table, s *ast.DropPartitions) (err err
 
 func (r *run) deletePartitions(tx *metastore.Tx, t *metastore.Table, partitions []metastore.Partition) error {
 	for _, p := range partitions {
-		if err := tx.DeletePartition(r.ctx, t.ID, p.Name); err != nil {
+		if err := tx.DeletePartition(r.ctx, t, p.Name); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (r *run) replacePartition(t *metastore.Table, old, next metastore.Partition
 		if next.Name != old.Name && partitionIndex(existing, next.Name) >= 0 {
 			return partitionExists(t, next.Name)
 		}
-		return firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), r.addPartition(tx, t, next))
+		return firstError(tx.DeletePartition(r.ctx, t, old.Name), r.addPartition(tx, t, next))
 	})
 }
 
@@ -163,7 +163,7 @@ func (r *run) renamePartition(t *metastore.Table, s *ast.RenamePartition) error 
 		return r.replacePartition(t, old, next)
 	}
 	return r.commitFiles(root, nil, func(tx *metastore.Tx) (*storage.Moves, error) {
-		existing, err := tx.Partitions(r.ctx, t.ID)
+		existing, err := tx.Partitions(r.ctx, t)
 		if partitionIndex(existing, next.Name) >= 0 || err != nil {
 			return nil, firstError(err, partitionExists(t, next.Name))
 		}
@@ -172,7 +172,7 @@ func (r *run) renamePartition(t *metastore.Table, s *ast.RenamePartition) error 
 		for _, f := range files {
 			moves.Publish = append(moves.Publish, storage.Move{From: f.Path, To: root.Join(next.Name, strings.TrimPrefix(f.Path, from.Path)).Path})
 		}
-		return moves, firstError(err, firstError(tx.DeletePartition(r.ctx, t.ID, old.Name), r.addPartition(tx, t, next)))
+		return moves, firstError(err, firstError(tx.DeletePartition(r.ctx, t, old.Name), r.addPartition(tx, t, next)))
 	})
 }
 

@@ -58,7 +58,7 @@ func (r *run) addPartition(tx *metastore.Tx, t *metastore.Table, p metastore.Par
 		}
 		key = appendKey(key, keyedValue(texts[k], column.Type), column.Type)
 	}
-	return tx.AddPartition(r.ctx, t.ID, p, key)
+	return tx.AddPartition(r.ctx, t, p, key)
 }
 
 // boundOn returns the narrowest range that bounds give a column.

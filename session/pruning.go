@@ -93,7 +93,7 @@ func partitionPositions(t *metastore.Table) (positions []int) {
 func (l *partitionListing) listWithin(bounds []storage.Bound) (*storage.Discovery, error) {
 	r, columns := l.run, l.table.PartitionColumns()
 	lo, hi := keyRange(columns, bounds)
-	partitions, err := r.store().PartitionsBetween(r.ctx, l.table.ID, lo, hi)
+	partitions, err := r.store().PartitionsBetween(r.ctx, l.table, lo, hi)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (l *partitionListing) Sample() ([]storage.File, float64, error) {
 	}
 	r, scale := l.run, 1.0
 	found, err := await(r, func() (*storage.Discovery, error) {
-		sample, count, err := r.store().SamplePartitions(r.ctx, l.table.ID, sampledPartitions)
+		sample, count, err := r.store().SamplePartitions(r.ctx, l.table, sampledPartitions)
 		if err != nil {
 			return nil, err
 		}

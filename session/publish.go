@@ -84,7 +84,7 @@ func (r *run) partitionFolders(tx *metastore.Tx, t *metastore.Table, root storag
 	if t.Partitions > 0 && isTemporary(t) {
 		partitions, err = r.findPartitions(t, root, nil)
 	} else if t.Partitions > 0 {
-		partitions, err = tx.Partitions(r.ctx, t.ID)
+		partitions, err = tx.Partitions(r.ctx, t)
 	}
 	for _, p := range partitions {
 		if folders.known[p.Name], err = partitionLocation(root, p); err != nil {
@@ -127,7 +127,7 @@ func (r *run) replace(tx *metastore.Tx, w *writing, folders partitionFolders, wr
 			err = r.retire(tx, t, folders.root, at, moves)
 		}
 		if err == nil && !written[name] && !w.keepPartitions && !isTemporary(t) {
-			err = tx.DeletePartition(r.ctx, t.ID, name)
+			err = tx.DeletePartition(r.ctx, t, name)
 		}
 		if err != nil {
 			return err

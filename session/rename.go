@@ -96,7 +96,7 @@ func (r *run) checkMovable(tx *metastore.Tx, t *metastore.Table) error {
 	if err != nil || slices.ContainsFunc(commits, func(c metastore.Commit) bool { return c.State == metastore.Committed }) {
 		return firstError(err, sqlerr.Unclassified.Errorf("%s is being written. Rename it when that is done.", quoted(t)))
 	}
-	partitions, err := tx.Partitions(r.ctx, t.ID)
+	partitions, err := tx.Partitions(r.ctx, t)
 	for _, p := range partitions {
 		if strings.HasPrefix(p.Location+"/", t.Location+"/") {
 			return sqlerr.Unsupported("renaming a managed table whose partition %s has a location of its own inside it", types.Quote(p.Name))

@@ -171,7 +171,7 @@ func (r *run) dropTable(s *ast.DropTable) error {
 	}
 	err = r.update(func(tx *metastore.Tx) error {
 		_, err := r.reread(tx.Reader, t)
-		return firstError(err, tx.DeleteTable(r.ctx, t.ID))
+		return firstError(err, tx.DeleteTable(r.ctx, t))
 	})
 	if r.uncache(t); err == nil && t.Kind == metastore.Managed {
 		return r.deleteFiles(t.Location, nil)
