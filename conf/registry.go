@@ -67,6 +67,7 @@ var serverSettings = []Setting{
 }
 
 var sessionSettings = []Setting{
+	define(Session, DefaultCatalog, Text, "spark_catalog", "The catalog that a session starts in. spark.sql.catalog.NAME defines further ones."),
 	define(Session, SchedulerPool, Text, "", "The FAIR pool of the session's statements."),
 	define(Session, QueryTimeout, Duration, "0ms", "Ends a statement that runs longer. 0 is no limit."),
 	define(Session, Substitute, Bool, "true", "Replaces ${name} in statements."),
@@ -102,7 +103,6 @@ var pinnedSettings = []Setting{
 	pin("spark.sql.catalog.spark_catalog.defaultDatabase", "default"),
 	pin("spark.sql.charAsVarchar", "false"),
 	pin("spark.sql.chunkBase64String.enabled", "true"),
-	pin("spark.sql.defaultCatalog", "spark_catalog"),
 	pin("spark.sql.files.ignoreInvalidPartitionPaths", "false"),
 	pin("spark.sql.hive.manageFilesourcePartitions", "true"),
 	pin("spark.sql.icu.caseMappings.enabled", "true"),

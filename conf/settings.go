@@ -88,6 +88,9 @@ func (s Settings) Configure(key, value string) (Settings, error) {
 
 // Set returns s with a value given by a session.
 func (s Settings) Set(key, value string) (Settings, error) {
+	if definesCatalog(key) && s.Get(key) == value {
+		return s, nil // tools repeat the server's catalogs in each session
+	}
 	if err := checkChangeable(key); err != nil {
 		return s, err
 	}
@@ -130,8 +133,8 @@ func checkUnregistered(key, value string) error {
 	switch {
 	case strings.HasPrefix(key, "skep."):
 		return sqlerr.InvalidConfValue.Errorf("There is no setting %s. SET -v lists the settings.", key)
-	case strings.HasPrefix(key, "spark.sql.catalog."):
-		return sqlerr.Unsupported("further catalogs (%s)", key)
+	case strings.HasPrefix(key, CatalogPrefix):
+		return checkCatalog(key, value)
 	case strings.HasPrefix(key, "spark.sql.") && strings.Contains(strings.ToLower(key), "legacy") &&
 		!strings.EqualFold(strings.TrimSpace(value), "false"):
 		// Each of these switches brings back the answers of an older Spark.
@@ -150,7 +153,7 @@ func checkChangeable(key string) error {
 	if slices.ContainsFunc(processPrefixes, func(p string) bool { return strings.HasPrefix(key, p) }) {
 		return sqlerr.CannotModifyConfig.Errorf("%s belongs to the process. Give it with --conf when the server starts.", key)
 	}
-	if def := Lookup(key); def != nil && def.Scope == Static {
+	if def := Lookup(key); def != nil && def.Scope == Static || definesCatalog(key) {
 		return sqlerr.CannotModifyStaticConfig.Errorf("%s is static. Give it with --conf when the server starts.", key)
 	}
 	return nil
@@ -161,7 +164,7 @@ func Ignored(key string) bool {
 	if def := Lookup(key); def != nil {
 		return def.Scope == Inert
 	}
-	return strings.HasPrefix(key, "spark.") || strings.HasPrefix(key, "hive.") || strings.HasPrefix(key, "javax.jdo.")
+	return strings.HasPrefix(key, "spark.") && !definesCatalog(key) || strings.HasPrefix(key, "hive.") || strings.HasPrefix(key, "javax.jdo.")
 }
 
 // Language returns the values that were set and that change what SQL text means. A view keeps them.

@@ -3,6 +3,7 @@ package metastore
 import (
 	"context"
 	"database/sql"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,21 @@ type Database struct {
 	Comment    string            `json:"comment,omitempty"`
 	Owner      string            `json:"owner,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
+}
+
+// DatabaseOf reads a database from the one map in which Iceberg's catalogs keep all about it.
+func DatabaseOf(name string, flat map[string]string) *Database {
+	d := &Database{Name: name, Location: flat["location"], Comment: flat["comment"], Owner: flat["owner"], Properties: maps.Clone(flat)}
+	maps.DeleteFunc(d.Properties, func(key, _ string) bool { return key == "location" || key == "comment" || key == "owner" })
+	return d
+}
+
+// Flat undoes DatabaseOf.
+func (d *Database) Flat() map[string]string {
+	flat := map[string]string{"location": d.Location, "comment": d.Comment, "owner": d.Owner}
+	maps.DeleteFunc(flat, func(_, value string) bool { return value == "" })
+	maps.Copy(flat, d.Properties)
+	return flat
 }
 
 func scanDatabase(rows *sql.Rows, d *Database) error { return scanDefined(rows, d, &d.Name) }

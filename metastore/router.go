@@ -78,16 +78,22 @@ func (c router) Database(ctx context.Context, name string) (*Database, error) {
 	return db, err
 }
 
-// DatabasesOf returns the databases of a further catalog, or those of spark_catalog if there is no name.
-func (s *Store) DatabasesOf(ctx context.Context, catalog string) ([]Database, error) {
-	if catalog == "" {
-		return s.Databases(ctx)
+// Nested is a further catalog whose databases may hold databases. Their names have dots.
+type Nested interface {
+	// DatabasesIn returns those directly within one.
+	DatabasesIn(ctx context.Context, parent string) ([]Database, error)
+}
+
+// DatabasesIn returns the databases directly within one, or within a catalog if parent has no more than its name.
+// Those of a further catalog may have only their names.
+func (s *Store) DatabasesIn(ctx context.Context, parent string) (all []Database, err error) {
+	holder, local, err := router{Catalog: s.catalogs.through(s.conn), catalogs: s.catalogs}.holder(parent)
+	if nested, nests := holder.(Nested); nests && local != "" {
+		all, err = nested.DatabasesIn(ctx, local)
+	} else if err == nil && local == "" {
+		all, err = holder.Databases(ctx)
 	}
-	holder, _, err := router{catalogs: s.catalogs}.holder(Qualify(catalog, ""))
-	if err != nil {
-		return nil, err
-	}
-	all, err := holder.Databases(ctx)
+	catalog, _ := Unqualify(parent)
 	for i := range all {
 		all[i].Name = Qualify(catalog, all[i].Name)
 	}

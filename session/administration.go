@@ -82,6 +82,14 @@ func (r *run) securable(on ast.Securable) (metastore.Securable, error) {
 		found.Object = real.String()
 		return found, err
 	case ast.OnCatalog:
+		root := rootOf(r.database)
+		if len(on.Name.Parts) > 0 {
+			var exists bool
+			if root, exists = r.engine().catalogNamed(on.Name.Last()); !exists {
+				return found, catalogNotFound(on.Name.Last())
+			}
+		}
+		found.Object, _ = metastore.Unqualify(root)
 	}
 	return found, nil
 }

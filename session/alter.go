@@ -145,7 +145,7 @@ func needsRewrite(t *metastore.Table, what string) error {
 }
 
 func (r *run) setLocation(t *metastore.Table, location string) error {
-	db, err := r.namedDatabase(t.Database)
+	db, err := r.storedDatabase(t.Database)
 	if err == nil {
 		t.Location, err = locationWithin(db.Location, location)
 	}

@@ -23,9 +23,9 @@ func (s *Session) Browse(list func(*Browser) (*Rows, error)) (*Operation, error)
 	})
 }
 
-// Databases returns the databases by name, and then that of global temporary views.
+// Databases returns the databases of spark_catalog by name, and then that of global temporary views.
 func (b *Browser) Databases() ([]string, error) {
-	names, err := b.run.databaseNames()
+	names, err := b.run.databaseNames("")
 	return append(names, b.run.globalTemp()), err
 }
 

@@ -1,8 +1,8 @@
 package session
 
 import (
+	"cmp"
 	"errors"
-	"regexp"
 	"strings"
 
 	"skep/conf"
@@ -11,7 +11,6 @@ import (
 	"skep/sql/ast"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
-	"skep/sql/types"
 )
 
 // A temporary view is a metastore.Table without an ID. One defined with USING is External, and has no View.
@@ -19,19 +18,6 @@ import (
 func isTemporary(t *metastore.Table) bool { return t.ID == "" }
 
 func isView(t *metastore.Table) bool { return t.Kind == metastore.View || isTemporary(t) }
-
-// fullName returns the parts that qualify a table's columns.
-func fullName(t *metastore.Table) []string {
-	switch {
-	case t.Database == "":
-		return []string{t.Name}
-	case isTemporary(t):
-		return []string{t.Database, t.Name}
-	}
-	return []string{catalogName, t.Database, t.Name}
-}
-
-func quoted(t *metastore.Table) string { return ast.Name{Parts: fullName(t)}.String() }
 
 func (r *run) globalTemp() string { return strings.ToLower(r.settings.Get(conf.GlobalTemp)) }
 
@@ -41,38 +27,6 @@ func temporaryKey(env *plan.Env, name string) string {
 		return name
 	}
 	return strings.ToLower(name)
-}
-
-// databaseName resolves the name of a database. No name is the current one.
-func databaseName(env *plan.Env, parts []string) (string, error) {
-	if len(parts) > 1 && strings.EqualFold(parts[0], catalogName) {
-		parts = parts[1:]
-	}
-	switch len(parts) {
-	case 0:
-		return env.Database, nil
-	case 1:
-		return strings.ToLower(parts[0]), nil
-	}
-	return "", sqlerr.RequiresSinglePartNamespace.Errorf(
-		"A database's name has one part, and the only catalog is %s, so %s names nothing.", catalogName, ast.Name{Parts: parts})
-}
-
-// qualify splits the name of a table or function.
-func qualify(env *plan.Env, name ast.Name) (database, object string, err error) {
-	database, err = databaseName(env, name.Parts[:len(name.Parts)-1])
-	return database, strings.ToLower(name.Last()), sqlerr.At(err, name.Pos)
-}
-
-var storableName = regexp.MustCompile(`^\w{1,128}$`)
-
-// checkName also keeps a name from leading a managed location out of its folder.
-func checkName(name string) error {
-	if !storableName.MatchString(name) {
-		return sqlerr.InvalidSchemaOrRelationName.Errorf(
-			"%s cannot name a table or database. Use up to 128 ASCII letters, digits and underscores.", types.Quote(name))
-	}
-	return nil
 }
 
 // temporaryViews returns the registry that a name would be in, or nil.
@@ -93,11 +47,23 @@ func (r *run) lookUpTable(env *plan.Env, name ast.Name, temporary bool) (*metast
 			return view, nil
 		}
 	}
-	database, table, err := qualify(env, name)
-	if err != nil || !storableName.MatchString(table) || !storableName.MatchString(database) {
+	database, table, err := r.qualify(env, name)
+	if err != nil || !mayExist(database, table) {
 		return nil, err
 	}
 	return await(r, func() (*metastore.Table, error) { return r.store().Table(r.ctx, database, table) })
+}
+
+// whole adds what the list of a further catalog leaves out. A table that cannot be read keeps only its name.
+func (r *run) whole(listed *metastore.Table) *metastore.Table {
+	if !isFurther(listed.Database) {
+		return listed
+	}
+	t, err := await(r, func() (*metastore.Table, error) { return r.store().Table(r.ctx, listed.Database, listed.Name) })
+	if err != nil {
+		r.op.logf("WARNING: %s cannot be described: %s", quoted(listed), err)
+	}
+	return cmp.Or(t, listed)
 }
 
 func tableNotFound(name ast.Name) error {
@@ -141,21 +107,28 @@ func (r *run) reread(from metastore.Reader, t *metastore.Table) (*metastore.Tabl
 func (r *run) existingDatabase(from metastore.Reader, name string) (*metastore.Database, error) {
 	var db *metastore.Database
 	var err error
-	if storableName.MatchString(name) {
+	if mayExist(name) {
 		db, err = from.Database(r.ctx, name)
 	}
-	if db == nil && err == nil {
-		return nil, sqlerr.SchemaNotFound.Errorf("There is no database %s. SHOW DATABASES lists them.", types.Quote(name))
+	if name == rootOf(name) {
+		return nil, sqlerr.SchemaNotFound.Errorf("No database of the catalog %s was named. Name one, or USE one; SHOW DATABASES IN %[1]s lists them.", catalogOf(name))
+	} else if db == nil && err == nil {
+		return nil, sqlerr.SchemaNotFound.Errorf("There is no database %s. SHOW DATABASES lists them.", quotedDatabase(name))
 	}
 	return db, err
 }
 
 // namedDatabase finds the database that a command names, or the current one.
 func (r *run) namedDatabase(parts ...string) (*metastore.Database, error) {
-	name, err := databaseName(r.env, parts)
+	name, err := r.databaseName(r.env, parts)
 	if err != nil {
 		return nil, err
 	}
+	return r.storedDatabase(name)
+}
+
+// storedDatabase takes a name that is resolved already, such as a table's Database.
+func (r *run) storedDatabase(name string) (*metastore.Database, error) {
 	return await(r, func() (*metastore.Database, error) { return r.existingDatabase(r.store().Reader, name) })
 }
 
@@ -175,7 +148,7 @@ func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, 
 	case t == nil && len(name.Parts) == 2 && isFormat(name.Parts[0]):
 		return c.filesRelation(name, options)
 	case t == nil && len(name.Parts) > 1 && strings.EqualFold(name.Parts[len(name.Parts)-2], informationSchema):
-		return c.informationRelation(name)
+		return c.informationRelation(env, name)
 	case t == nil:
 		return nil, tableNotFound(name)
 	}

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"skep/sql/ast"
 	"skep/sql/sqlerr"
 )
@@ -58,9 +60,9 @@ func (r *run) definition(statement ast.Statement) error {
 func (r *run) inspection(statement ast.Statement) (*Rows, error) {
 	switch s := statement.(type) {
 	case *ast.ShowCatalogs:
-		return textColumn("catalog", like(s.Pattern).filter([]string{catalogName})), nil
+		return textColumn("catalog", like(s.Pattern).filter(slices.Sorted(slices.Values(append(r.store().Catalogs(), catalogName))))), nil
 	case *ast.ShowCurrentDatabase:
-		return newRows("catalog", "namespace").add(catalogName, r.database), nil
+		return newRows("catalog", "namespace").add(catalogOf(r.database), namespaceOf(r.database)), nil
 	case *ast.ShowDatabases:
 		return r.showDatabases(s)
 	case *ast.ShowTables:

@@ -3,39 +3,12 @@ package session
 import (
 	"cmp"
 	"maps"
-	"strings"
 
 	"skep/metastore"
 	"skep/sql/ast"
 	"skep/sql/sqlerr"
-	"skep/sql/types"
 	"skep/storage"
 )
-
-func (r *run) use(s *ast.Use) error {
-	parts := s.Database.Parts
-	if len(parts) == 1 && strings.EqualFold(parts[0], catalogName) {
-		return nil
-	}
-	db, err := r.namedDatabase(parts...)
-	if sqlerr.RequiresSinglePartNamespace.Has(err) {
-		return sqlerr.SchemaNotFound.Errorf("There is no database %s. SHOW CATALOGS and SHOW DATABASES list them.", s.Database)
-	}
-	if err != nil {
-		return err
-	}
-	return r.session.change(func(sc *scope) error {
-		sc.database = db.Name
-		return nil
-	})
-}
-
-func (r *run) setCatalog(s *ast.SetCatalog) error {
-	if !strings.EqualFold(s.Catalog, catalogName) {
-		return sqlerr.CatalogNotFound.Errorf("There is no catalog %s. The only one is %s.", types.Quote(s.Catalog), catalogName)
-	}
-	return nil
-}
 
 // withProperties returns a copy of old with more entries.
 func withProperties(old map[string]string, more ast.Properties) map[string]string {
@@ -64,8 +37,11 @@ func checkDatabaseProperties(properties ast.Properties) error {
 }
 
 func (r *run) createDatabase(s *ast.CreateDatabase) error {
-	name, err := databaseName(r.env, s.Name.Parts)
-	if err := cmp.Or(err, checkName(name), checkDatabaseProperties(s.Properties)); err != nil {
+	name, err := r.databaseName(r.env, s.Name.Parts)
+	if err == nil && name == rootOf(name) {
+		return sqlerr.InvalidSchemaOrRelationName.Errorf("%s is a catalog. Name a database within it.", s.Name)
+	}
+	if err := cmp.Or(err, checkName(s.Name.Last()), checkName(namespaceParts(name)...), checkDatabaseProperties(s.Properties)); err != nil {
 		return err
 	}
 	if name == r.globalTemp() {
@@ -76,21 +52,23 @@ func (r *run) createDatabase(s *ast.CreateDatabase) error {
 	if s.Location != nil {
 		location = *s.Location
 	}
-	if db.Location, err = locationWithin(r.engine().warehouse.String(), location); err != nil {
-		return err
+	if s.Location != nil || !isFurther(name) { // a further catalog has a warehouse of its own
+		if db.Location, err = locationWithin(r.engine().warehouse.String(), location); err != nil {
+			return err
+		}
 	}
 	return r.update(func(tx *metastore.Tx) error {
 		if old, err := tx.Database(r.ctx, name); err != nil || old != nil && s.IfNotExists {
 			return err
 		} else if old != nil {
-			return sqlerr.SchemaAlreadyExists.Errorf("The database %s exists already. Choose another name, or add IF NOT EXISTS.", types.Quote(name))
+			return sqlerr.SchemaAlreadyExists.Errorf("The database %s exists already. Choose another name, or add IF NOT EXISTS.", quotedDatabase(name))
 		}
 		return tx.PutDatabase(r.ctx, db)
 	})
 }
 
 func (r *run) alterDatabase(s *ast.AlterDatabase) error {
-	name, err := databaseName(r.env, s.Name.Parts)
+	name, err := r.databaseName(r.env, s.Name.Parts)
 	if err := firstError(err, checkDatabaseProperties(s.Set)); err != nil {
 		return err
 	}
@@ -117,7 +95,7 @@ func (r *run) alterDatabase(s *ast.AlterDatabase) error {
 
 // dropDatabase deletes its managed tables' files, and its folder only if that leaves it empty.
 func (r *run) dropDatabase(s *ast.DropDatabase) error {
-	name, err := databaseName(r.env, s.Name.Parts)
+	name, err := r.databaseName(r.env, s.Name.Parts)
 	if err != nil {
 		return err
 	}
@@ -134,7 +112,7 @@ func (r *run) dropDatabase(s *ast.DropDatabase) error {
 			return err
 		}
 		if functions, err := tx.Functions(r.ctx, name); err != nil || len(tables)+len(functions) > 0 && !s.Cascade {
-			return firstError(err, sqlerr.SchemaNotEmpty.Errorf("The database %s is not empty. Add CASCADE to drop all in it.", types.Quote(name)))
+			return firstError(err, sqlerr.SchemaNotEmpty.Errorf("The database %s is not empty. Add CASCADE to drop all in it.", quotedDatabase(name)))
 		}
 		return tx.DeleteDatabase(r.ctx, name)
 	})
@@ -149,7 +127,7 @@ func (r *run) dropDatabase(s *ast.DropDatabase) error {
 			err = r.deleteFiles(t.Location, nil)
 		}
 	}
-	if err != nil {
+	if err != nil || isFurther(name) {
 		return err
 	}
 	at, err := storage.Locate(db.Location)

@@ -32,7 +32,7 @@ func (r *run) describeDatabase(s *ast.DescribeDatabase) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := newRows("info_name", "info_value").add("Catalog Name", catalogName).add("Namespace Name", db.Name).
+	rows := newRows("info_name", "info_value").add("Catalog Name", catalogOf(db.Name)).add("Namespace Name", namespaceOf(db.Name)).
 		add("Comment", db.Comment).add("Location", db.Location).add("Owner", db.Owner)
 	if s.Extended {
 		list := strings.Join(entries(db.Properties, func(key, value string) string { return "(" + key + "," + value + ")" }), ", ")
@@ -169,15 +169,15 @@ func (r *run) tableFacts(t *metastore.Table) []fact {
 	var facts []fact
 	kind := metastore.View
 	if !isTemporary(t) {
-		facts, kind = []fact{{"Catalog", catalogName}}, t.Kind
+		facts, kind = []fact{{"Catalog", catalogOf(t.Database)}}, t.Kind
 	}
-	facts = append(facts, fact{"Database", t.Database}, fact{"Table", t.Name}, fact{"Owner", t.Owner},
+	facts = append(facts, fact{"Database", namespaceOf(t.Database)}, fact{"Table", t.Name}, fact{"Owner", t.Owner},
 		fact{"Created Time", r.timeText(t.CreatedMs)}, fact{"Last Access", "UNKNOWN"}, fact{"Created By", "Skep"},
 		fact{"Type", string(kind)}, fact{"Provider", t.Provider})
 	facts = append(append(facts, bucketFacts(t)...), fact{"Comment", t.Comment}, fact{"Collation", t.Collation})
 	if v := t.View; v != nil {
 		facts = append(facts, fact{"View Text", v.Text}, fact{"View Original Text", v.Text}, fact{"View Schema Mode", r.schemaMode(t)},
-			fact{"View Catalog and Namespace", catalogName + "." + v.CurrentDatabase}, fact{"View Query Output Columns", nameList(v.QueryColumns)})
+			fact{"View Catalog and Namespace", identifiers(".", nameIn(v.CurrentDatabase))}, fact{"View Query Output Columns", nameList(v.QueryColumns)})
 	}
 	facts = append(facts, fact{"Table Properties", propertyList(shownProperties(t))}, fact{"Statistics", statisticsText(t.Statistics)})
 	facts = append(facts, storageFacts(t, t.Location, t.Options)...)

@@ -91,9 +91,9 @@ func (r *run) describeJSON(t *metastore.Table, s *ast.DescribeTable) (*Rows, err
 	}
 	var o object
 	if put(&o, "table_name", t.Name); !isTemporary(t) {
-		put(&o, "catalog_name", catalogName)
-		put(&o, "namespace", []string{t.Database})
-		put(&o, "schema_name", t.Database)
+		put(&o, "catalog_name", catalogOf(t.Database))
+		put(&o, "namespace", namespaceParts(t.Database))
+		put(&o, "schema_name", namespaceOf(t.Database))
 	}
 	put(&o, "columns", columnObjects(r.currentColumns(t)))
 	if len(s.Partition) > 0 {

@@ -54,6 +54,7 @@ type Engine struct {
 	cache       tableCache
 	private     privateFiles
 	globalViews registry[metastore.Table]
+	firstScope  scope
 	single      *state   // of all sessions, in single-session mode
 	noted       sync.Map // the ignored settings that the log has named
 	running     sync.WaitGroup
@@ -87,6 +88,13 @@ func NewEngine(ctx context.Context, config Config) (*Engine, error) {
 		return nil, err
 	}
 	if err := e.createDefaultDatabase(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.openCatalogs(); err != nil {
+		return nil, err
+	}
+	e.firstScope = scope{settings: e.config.Settings, hivevars: config.Variables, database: defaultDatabase}
+	if err := e.followDefaultCatalog(&e.firstScope); err != nil {
 		return nil, err
 	}
 	if e.config.Settings.Bool(conf.SingleSession) {
@@ -169,7 +177,7 @@ func (e *Engine) Close(ctx context.Context) error {
 	}
 	e.running.Wait()
 	e.cache.clear()
-	return e.journal.Close(ctx)
+	return errors.Join(e.closeCatalogs(), e.journal.Close(ctx))
 }
 
 // registry holds temporary objects by name. The objects are immutable.

@@ -33,8 +33,8 @@ func (r *run) lookUpFunction(env *plan.Env, name ast.Name, temporary bool) (*met
 			return nil, nil
 		}
 	}
-	database, function, err := qualify(env, name)
-	if err != nil || !storableName.MatchString(database) || !storableName.MatchString(function) {
+	database, function, err := r.qualify(env, name)
+	if err != nil || !mayExist(database, function) {
 		return nil, err
 	}
 	return await(r, func() (*metastore.Function, error) { return r.store().Function(r.ctx, database, function) })
@@ -98,8 +98,8 @@ func (r *run) createFunction(s *ast.CreateFunction) (err error) {
 	}
 	f := &metastore.Function{Name: strings.ToLower(s.Name.Last()), Owner: r.session.user, Source: r.capture(r.sql)}
 	if !s.Temporary {
-		f.Database, _, err = qualify(r.env, s.Name)
-		if err := firstError(err, checkName(f.Name)); err != nil {
+		f.Database, _, err = r.qualify(r.env, s.Name)
+		if err := cmp.Or(err, checkName(f.Name), onlyInSparkCatalog(f.Database, "a function")); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (r *run) dropFunction(s *ast.DropFunction) error {
 		}
 		return nil
 	}
-	database, name, err := qualify(r.env, s.Name)
+	database, name, err := r.qualify(r.env, s.Name)
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,10 @@ func (r *run) userFunctions(database string) ([]metastore.Function, error) {
 }
 
 func (r *run) showFunctions(s *ast.ShowFunctions) (*Rows, error) {
-	db, err := r.namedDatabase(s.Database.Parts...)
+	database, err := r.databaseName(r.env, s.Database.Parts)
+	if err == nil && database != rootOf(database) {
+		_, err = r.storedDatabase(database)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +168,7 @@ func (r *run) showFunctions(s *ast.ShowFunctions) (*Rows, error) {
 	if s.System {
 		names = matches.filter(slices.Clone(r.env.Library.Names()))
 	}
-	functions, err := r.userFunctions(db.Name)
+	functions, err := r.userFunctions(database)
 	for _, f := range functions {
 		if name := strings.Join(functionName(&f), "."); s.User && (matches(f.Name) || matches(name)) {
 			names = append(names, name)

@@ -80,21 +80,25 @@ func (g guard) statement(s ast.Statement) error {
 }
 
 func (g guard) database(p privilege, parts ...string) error {
-	name, err := databaseName(g.env, parts)
+	name, err := g.databaseName(g.env, parts)
 	if err != nil {
 		return nil
 	}
+	return g.storedDatabase(p, name)
+}
+
+func (g guard) storedDatabase(p privilege, name string) error {
 	if p != toCreate && p != toSee {
 		g.touch(name)
 	}
 	if g.who.all {
 		return nil
 	}
-	db, err := g.namedDatabase(name)
+	db, err := g.run.storedDatabase(name)
 	if sqlerr.SchemaNotFound.Has(err) {
 		return nil
 	} else if err == nil && !g.who.onDatabase(p, db) {
-		return g.denied(g.who, p, "the database "+ast.Name{Parts: []string{name}}.String())
+		return g.denied(g.who, p, "the database "+quotedDatabase(name))
 	}
 	return err
 }
@@ -103,7 +107,7 @@ func (g guard) database(p privilege, parts ...string) error {
 func (g guard) note(name ast.Name) {
 	if len(name.Parts) == 1 && g.session.views.get(temporaryKey(g.env, name.Last())) != nil {
 		g.touch(name.Last())
-	} else if database, table, err := qualify(g.env, name); err == nil {
+	} else if database, table, err := g.qualify(g.env, name); err == nil {
 		g.touch(database + "." + table)
 	}
 }
@@ -203,17 +207,17 @@ func (g guard) function(p privilege, name ast.Name, temporary bool) error {
 	if g.who.all {
 		return nil
 	}
-	database, function, err := qualify(g.env, name)
+	database, function, err := g.qualify(g.env, name)
 	if err != nil {
 		return nil
 	}
 	// In full, the name finds a user's function that a built-in would hide.
 	if !temporary || len(name.Parts) > 1 {
-		name = ast.Name{Parts: []string{database, function}}
+		name = ast.Name{Parts: nameIn(database, function)}
 	}
 	f, err := g.lookUpFunction(g.env, name, false)
 	if f == nil || f.Owner == g.who.user {
 		return err
 	}
-	return g.database(p, f.Database)
+	return g.storedDatabase(p, f.Database)
 }

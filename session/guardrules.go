@@ -71,8 +71,11 @@ func (g guard) insertDirectory(s *ast.InsertDirectory) error {
 }
 
 func (g guard) createDatabase(s *ast.CreateDatabase) error {
-	if g.touch(s.Name.Last()); !g.who.onCatalog(toCreate) {
-		return g.denied(g.who, toCreate, "the catalog")
+	name, err := g.databaseName(g.env, s.Name.Parts)
+	if g.touch(s.Name.Last()); err != nil {
+		return err
+	} else if !g.who.onCatalog(toCreate, name) {
+		return g.denied(g.who, toCreate, "the catalog "+catalogOf(name))
 	}
 	return g.location(s.Location, g.inWarehouse, toSelect, toModify)
 }

@@ -8,6 +8,7 @@ import (
 	"skep/metastore"
 	"skep/sql/analyzer"
 	"skep/sql/ast"
+	"skep/sql/plan"
 	"skep/sql/types"
 	"skep/storage"
 )
@@ -27,36 +28,40 @@ var informationTables = map[string]struct {
 			if isView(t) {
 				kind = "VIEW"
 			}
-			rows.add(catalogName, t.Database, t.Name, kind, t.Owner, t.Comment, cmp.Or(serdeOf(t).storedAs, t.Provider), t.Location)
+			rows.add(catalogOf(t.Database), namespaceOf(t.Database), t.Name, kind, t.Owner, t.Comment, cmp.Or(serdeOf(t).storedAs, t.Provider), t.Location)
 		}},
 	"views": {"table_catalog table_schema table_name view_definition", func(rows *Rows, t *metastore.Table) {
 		if t.View != nil {
-			rows.add(catalogName, t.Database, t.Name, t.View.Text)
+			rows.add(catalogOf(t.Database), namespaceOf(t.Database), t.Name, t.View.Text)
 		}
 	}},
 	"columns": {"table_catalog table_schema table_name column_name ordinal_position column_default is_nullable data_type comment",
 		func(rows *Rows, t *metastore.Table) {
 			for i, c := range t.Columns {
-				rows.add(catalogName, t.Database, t.Name, c.Name, "", c.Default, "YES", c.Type.CatalogString(), c.Comment)
+				rows.add(catalogOf(t.Database), namespaceOf(t.Database), t.Name, c.Name, "", c.Default, "YES", c.Type.CatalogString(), c.Comment)
 				rows.Values[len(rows.Values)-1][4] = types.IntValue(int64(i + 1))
 			}
 		}},
 }
 
-// informationRelation returns a table of information_schema.
-func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
+// informationRelation returns a table of a catalog's information_schema.
+func (r *run) informationRelation(env *plan.Env, name ast.Name) (*analyzer.Relation, error) {
 	table, known := informationTables[strings.ToLower(name.Last())]
-	databases, err := r.visibleDatabases()
-	if !known || err != nil {
+	database, _, err := r.qualify(env, name)
+	if !known || err != nil || len(namespaceParts(database)) != 1 {
 		return nil, firstError(err, tableNotFound(name))
+	}
+	databases, err := r.allDatabases(rootOf(database))
+	if err != nil {
+		return nil, err
 	}
 	rows := newRows(strings.Fields(table.columns)...)
 	for _, db := range databases {
-		if db.Name == informationSchema {
+		if namespaceOf(db.Name) == informationSchema {
 			return nil, tableNotFound(name)
 		}
 		if table.add == nil {
-			rows.add(catalogName, db.Name, db.Owner, db.Comment)
+			rows.add(catalogOf(db.Name), namespaceOf(db.Name), db.Owner, db.Comment)
 			continue
 		}
 		tables, err := r.tablesIn(db.Name)
@@ -64,10 +69,27 @@ func (r *run) informationRelation(name ast.Name) (*analyzer.Relation, error) {
 			return nil, err
 		}
 		for i := range tables {
-			table.add(rows, &tables[i])
+			table.add(rows, r.whole(&tables[i]))
 		}
 	}
-	return &analyzer.Relation{Name: []string{catalogName, informationSchema, strings.ToLower(name.Last())}, Table: informationTable(rows)}, nil
+	return &analyzer.Relation{Name: []string{catalogOf(database), informationSchema, strings.ToLower(name.Last())}, Table: informationTable(rows)}, nil
+}
+
+// allDatabases returns the visible databases at any depth.
+func (r *run) allDatabases(parent string) (all []metastore.Database, err error) {
+	listed, err := r.visibleDatabases(parent)
+	if err != nil || !isFurther(parent) {
+		return listed, err
+	}
+	for _, db := range listed {
+		whole, err := r.storedDatabase(db.Name)
+		nested, nestedErr := r.allDatabases(db.Name)
+		if err := firstError(err, nestedErr); err != nil {
+			return nil, err
+		}
+		all = append(append(all, *whole), nested...)
+	}
+	return all, nil
 }
 
 // informationTable shows what is not set as NULL.

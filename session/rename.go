@@ -27,7 +27,7 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 		}
 		return nil
 	}
-	database, name, err := qualify(r.env, to)
+	database, name, err := r.qualify(r.env, to)
 	if err := firstError(err, checkName(name)); err != nil {
 		return err
 	}

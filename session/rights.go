@@ -124,18 +124,24 @@ func (who *rights) granted(p privilege, kind ast.SecurableKind, object string) b
 	})
 }
 
-func (who *rights) onCatalog(p privilege) bool { return who.all || who.granted(p, ast.OnCatalog, "") }
+// onCatalog takes any database of the catalog.
+func (who *rights) onCatalog(p privilege, database string) bool {
+	catalog, _ := metastore.Unqualify(database)
+	return who.all || who.granted(p, ast.OnCatalog, catalog)
+}
 
 func (who *rights) onDatabase(p privilege, db *metastore.Database) bool {
 	switch {
 	case who.all || who.is(db.Owner) || who.granted(p, ast.OnDatabase, db.Name):
 		return true
 	case p == toSee:
-		return db.Name == defaultDatabase || who.onCatalog(toSelect) || who.onCatalog(toModify) ||
-			slices.ContainsFunc(who.grants, func(g metastore.Grant) bool { return g.Database == db.Name })
+		return db.Name == defaultDatabase || who.onCatalog(toSelect, db.Name) || who.onCatalog(toModify, db.Name) ||
+			slices.ContainsFunc(who.grants, func(g metastore.Grant) bool {
+				return g.Database == db.Name || isFurther(db.Name) && strings.HasPrefix(g.Database, db.Name+".")
+			})
 	}
 	// On the catalog, CREATE is for databases, and reaches into none.
-	return p != toCreate && who.onCatalog(p)
+	return p != toCreate && who.onCatalog(p, db.Name)
 }
 
 // onTable takes the table's database, which is nil for a temporary view.
@@ -175,7 +181,7 @@ func (r *run) databaseOf(t *metastore.Table) (*metastore.Database, error) {
 	if isTemporary(t) {
 		return nil, nil
 	}
-	return r.namedDatabase(t.Database)
+	return r.storedDatabase(t.Database)
 }
 
 func (r *run) checkTable(who *rights, p privilege, t *metastore.Table) error {

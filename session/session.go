@@ -43,6 +43,7 @@ type scope struct {
 	settings conf.Settings
 	hivevars map[string]string
 	database string
+	chosen   bool // the session has left the default catalog, and no longer follows that setting
 }
 
 type variable struct {
@@ -51,7 +52,7 @@ type variable struct {
 }
 
 func (e *Engine) newState() *state {
-	return &state{scope: scope{settings: e.config.Settings, hivevars: e.config.Variables, database: defaultDatabase}}
+	return &state{scope: e.firstScope}
 }
 
 func (s *state) current() scope {
@@ -85,14 +86,15 @@ func (s *Session) Set(key, value string) error {
 			return nil
 		}
 		sc.settings, err = s.engine.set(sc.settings, strings.TrimPrefix(key, "hiveconf:"), value)
-		return err
+		return firstError(err, s.engine.followDefaultCatalog(sc))
 	})
 }
 
 // Use does what USE does. The name may have the catalog before a dot.
 func (s *Session) Use(ctx context.Context, database string) error {
-	if strings.EqualFold(database, defaultDatabase) && s.current().database == defaultDatabase {
-		return nil // every JDBC connection asks for this
+	// Every JDBC connection asks for this, and a further catalog need not have it.
+	if now := s.current().database; strings.EqualFold(database, defaultDatabase) && (now == defaultDatabase || isFurther(now)) {
+		return nil
 	}
 	op, err := s.start(Request{SQL: "USE " + database}, func(r *run) error {
 		return r.statement(&ast.Use{Database: ast.Name{Parts: strings.Split(database, ".")}})

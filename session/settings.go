@@ -68,13 +68,14 @@ func (e *Engine) set(settings conf.Settings, key, value string) (conf.Settings, 
 }
 
 func (r *run) newEnv() (*plan.Env, error) {
-	env := plan.Env{Now: r.op.status.Started, User: r.session.user, Catalog: catalogName, Library: builtin.Library, IDs: &plan.IDs{}}
+	env := plan.Env{Now: r.op.status.Started, User: r.session.user, Library: builtin.Library, IDs: &plan.IDs{}}
 	return scopedEnv(env, r.settings, r.database)
 }
 
 func scopedEnv(env plan.Env, settings conf.Settings, database string) (_ *plan.Env, err error) {
 	env.ANSI, env.CaseSensitive = settings.Bool(conf.ANSI), settings.Bool(conf.CaseSensitive)
-	env.Setting, env.Database, env.ZoneName = settings.Get, database, settings.Get(conf.TimeZone)
+	env.Setting, env.ZoneName = settings.Get, settings.Get(conf.TimeZone)
+	env.Catalog, env.Database = catalogOf(database), strings.Join(namespaceParts(database), ".")
 	env.Zone, err = loadZone(env.ZoneName)
 	return &env, err
 }
@@ -164,7 +165,7 @@ func (r *run) reset(s *ast.Reset) error {
 		} else {
 			sc.settings, err = sc.settings.Reset(s.Key, base)
 		}
-		return err
+		return firstError(err, r.engine().followDefaultCatalog(sc))
 	})
 }
 

@@ -37,21 +37,28 @@ func (p pattern) filter(names []string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !p(name) })
 }
 
-func (r *run) databaseNames() ([]string, error) {
-	databases, err := r.visibleDatabases()
+func (r *run) databaseNames(parent string) ([]string, error) {
+	databases, err := r.visibleDatabases(parent)
 	names := make([]string, len(databases))
 	for i, db := range databases {
-		names[i] = db.Name
+		names[i] = namespaceOf(db.Name)
 	}
 	return names, err
 }
 
 func (r *run) showDatabases(s *ast.ShowDatabases) (*Rows, error) {
-	if in := s.In.Parts; len(in) > 1 || len(in) == 1 && !strings.EqualFold(in[0], catalogName) {
-		_, err := r.namedDatabase(in...)
-		return newRows("namespace"), err // databases do not nest
+	parent, isRoot := rootOf(r.database), len(s.In.Parts) == 0
+	if len(s.In.Parts) == 1 {
+		parent, isRoot = r.engine().catalogNamed(s.In.Parts[0])
 	}
-	names, err := r.databaseNames()
+	if !isRoot {
+		db, err := r.namedDatabase(s.In.Parts...)
+		if err != nil {
+			return nil, err
+		}
+		parent = db.Name
+	}
+	names, err := r.databaseNames(parent)
 	return textColumn("namespace", like(s.Pattern).filter(names)), err
 }
 
@@ -68,21 +75,24 @@ func (r *run) tablesIn(database string) ([]metastore.Table, error) {
 	}))
 }
 
-// listed returns what SHOW TABLES does: a database's tables and views, then the session's temporary views.
+// listed returns what SHOW TABLES does: a database's tables and views, then, in spark_catalog, the session's temporary views.
 func (r *run) listed(database ast.Name, matches pattern) ([]metastore.Table, error) {
-	name, err := databaseName(r.env, database.Parts)
+	name, err := r.databaseName(r.env, database.Parts)
 	if err != nil {
 		return nil, err
 	}
 	tables, err := r.tablesIn(name)
-	return slices.DeleteFunc(append(tables, r.session.views.all()...), func(t metastore.Table) bool { return !matches(t.Name) }), err
+	if !isFurther(name) {
+		tables = append(tables, r.session.views.all()...)
+	}
+	return slices.DeleteFunc(tables, func(t metastore.Table) bool { return !matches(t.Name) }), err
 }
 
 func tableListing(nameColumn string, tables []metastore.Table) *Rows {
 	rows := newRows("namespace", nameColumn)
 	rows.Columns = append(rows.Columns, types.Field{Name: "isTemporary", Type: types.Boolean})
 	for _, t := range tables {
-		rows.Values = append(rows.Values, []types.Value{types.StringValue(t.Database), types.StringValue(t.Name), types.BoolValue(isTemporary(&t))})
+		rows.Values = append(rows.Values, []types.Value{types.StringValue(namespaceOf(t.Database)), types.StringValue(t.Name), types.BoolValue(isTemporary(&t))})
 	}
 	return rows
 }
@@ -98,7 +108,7 @@ func (r *run) showTables(s *ast.ShowTables) (*Rows, error) {
 	}
 	rows.Columns = append(rows.Columns, types.Field{Name: "information", Type: types.String})
 	for i := range tables {
-		text, err := r.information(&tables[i], s.Partition)
+		text, err := r.information(r.whole(&tables[i]), s.Partition)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +131,7 @@ func (r *run) showColumns(s *ast.ShowColumns) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(s.Database.Parts) > 0 && !strings.EqualFold(s.Database.Last(), t.Database) {
+	if len(s.Database.Parts) > 0 && !strings.EqualFold(s.Database.Last(), t.Database[strings.LastIndex(t.Database, ".")+1:]) {
 		return nil, sqlerr.ShowColumnsWithConflictNamespace.Errorf("%s is not in the database %s. Name the database once.", quoted(t), s.Database)
 	}
 	return textColumn("col_name", columnNames(r.currentColumns(t))), nil

@@ -17,11 +17,11 @@ import (
 
 // newTable starts the definition of a table or view in the catalog.
 func (r *run) newTable(name ast.Name) (*metastore.Table, *metastore.Database, error) {
-	database, table, err := qualify(r.env, name)
+	database, table, err := r.qualify(r.env, name)
 	if err := firstError(err, checkName(table)); err != nil {
 		return nil, nil, err
 	}
-	db, err := r.namedDatabase(database)
+	db, err := r.storedDatabase(database)
 	return &metastore.Table{
 		ID: uuid.NewString(), Database: database, Name: table, Owner: r.session.user, CreatedMs: time.Now().UnixMilli(),
 	}, db, err
@@ -50,7 +50,10 @@ func (r *run) createTable(s *ast.CreateTable) error {
 	return err
 }
 
-func (r *run) createNewTable(s *ast.CreateTable) error {
+func (r *run) createNewTable(s *ast.CreateTable) (err error) {
+	if s, err = r.withCatalogsFormat(s); err != nil {
+		return err
+	}
 	if format := r.createdLake(s); format != "" {
 		s = new(*s)
 		s.Using = format

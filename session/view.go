@@ -116,6 +116,9 @@ func (r *run) createView(s *ast.CreateView) error {
 	}
 	t, _, err := r.newTable(s.Name)
 	if err == nil {
+		err = onlyInSparkCatalog(t.Database, "a view")
+	}
+	if err == nil {
 		err = r.defineView(t, s)
 	}
 	if err != nil {

@@ -14,14 +14,20 @@ import (
 	"skep/storage"
 )
 
-// visibleDatabases lists the databases that the user may see.
-func (r *run) visibleDatabases() ([]metastore.Database, error) {
+// visibleDatabases lists the databases within a catalog's root, or within a database, that the user may see.
+func (r *run) visibleDatabases(parent string) ([]metastore.Database, error) {
 	who, err := r.rightsOf(r.session.user)
 	if err != nil {
 		return nil, err
 	}
-	all, err := await(r, func() ([]metastore.Database, error) { return r.store().Databases(r.ctx) })
-	return slices.DeleteFunc(all, func(db metastore.Database) bool { return !who.onDatabase(toSee, &db) }), err
+	all, err := await(r, func() ([]metastore.Database, error) { return r.store().DatabasesIn(r.ctx, parent) })
+	return slices.DeleteFunc(all, func(db metastore.Database) bool {
+		if isFurther(parent) && !who.onDatabase(toSee, &db) { // the list does not say who owns it
+			whole, _ := r.storedDatabase(db.Name)
+			db = *cmp.Or(whole, &db)
+		}
+		return !who.onDatabase(toSee, &db)
+	}), err
 }
 
 // visibleTables drops those of one database's tables and views that the user may not see. It passes an error on.
@@ -36,7 +42,12 @@ func (r *run) visibleTables(tables []metastore.Table, err error) ([]metastore.Ta
 		return tables, nil
 	}
 	db, err := r.databaseOf(&tables[0])
-	return slices.DeleteFunc(tables, func(t metastore.Table) bool { return !who.onTable(toSee, &t, db) }), err
+	return slices.DeleteFunc(tables, func(t metastore.Table) bool {
+		if isFurther(t.Database) && !who.onTable(toSee, &t, db) {
+			t = *r.whole(&t)
+		}
+		return !who.onTable(toSee, &t, db)
+	}), err
 }
 
 // checkedCatalog lets the analyser have only what the user may read, or within a permanent view what its owner may.
@@ -125,7 +136,7 @@ func (c checkedCatalog) Function(env *plan.Env, name ast.Name, temporary bool) (
 	}
 	who, err := c.rightsOf(c.userOf(env))
 	if err == nil && f.Database != "" && f.Owner != who.user {
-		err = guard{c.run, who}.database(toSee, f.Database)
+		err = guard{c.run, who}.storedDatabase(toSee, f.Database)
 	}
 	if err != nil {
 		return nil, err

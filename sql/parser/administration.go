@@ -138,8 +138,8 @@ func (p *parser) securable() ast.Securable {
 		p.at++
 		return ast.Securable{Kind: ast.OnPath, Path: p.str()}
 	case p.is("CATALOG") && !p.isAny(1, "."):
-		if p.at++; named && !p.acceptWord("spark_catalog") {
-			p.unexpected("spark_catalog")
+		if p.at++; named {
+			return ast.Securable{Kind: ast.OnCatalog, Name: ast.Name{Parts: []string{p.identifier()}}}
 		}
 		return ast.Securable{Kind: ast.OnCatalog}
 	case named && p.acceptDatabase():
