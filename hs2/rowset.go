@@ -11,8 +11,6 @@ import (
 	"skep/exec/vector"
 	"skep/session"
 	"skep/session/display"
-	"skep/sql/datetime"
-	"skep/sql/decimal"
 	"skep/sql/types"
 )
 
@@ -45,6 +43,7 @@ var nullSlots = [...][]byte{
 type rowSetWriter struct {
 	printer *display.Printer
 	nulls   []byte
+	texts   *recentTexts // only while a long column is written
 }
 
 var wire = binary.BigEndian
@@ -92,11 +91,12 @@ func (w *rowSetWriter) appendColumn(dst []byte, page *session.Page, column int) 
 	f := wireTypes[page.Columns[column].Type.Kind].form
 	dst = appendList(appendField(dst, thrift.STRUCT, int16(f)), 1, elementTypes[f], page.Rows)
 	w.nulls = w.nulls[:0]
+	defer w.rememberTexts(page.Columns[column].Type, page.Rows)()
 	n := 0
 	for _, part := range page.Parts {
 		v := part.Batch.Cols[column]
 		if !v.HasNulls() {
-			if out, done := appendRun(dst, v, part.Lo, part.Hi); done {
+			if out, done := w.appendRun(dst, v, part.Lo, part.Hi); done {
 				dst, n = out, n+part.Hi-part.Lo
 				continue
 			}
@@ -115,39 +115,6 @@ func (w *rowSetWriter) appendColumn(dst []byte, page *session.Page, column int) 
 	}
 	dst = wire.AppendUint32(appendField(dst, thrift.STRING, 2), uint32(len(w.nulls)))
 	return append(append(dst, w.nulls...), thrift.STOP, thrift.STOP)
-}
-
-// appendRun is appendValue for rows without NULLs, of the common types.
-func appendRun(dst []byte, v *vector.Vector, lo, hi int) (_ []byte, done bool) {
-	switch v.Type.Kind {
-	case types.KindInt:
-		for _, x := range vector.Values[int32](v)[lo:hi] {
-			dst = wire.AppendUint32(dst, uint32(x))
-		}
-	case types.KindBigInt:
-		for _, x := range vector.Values[int64](v)[lo:hi] {
-			dst = wire.AppendUint64(dst, uint64(x))
-		}
-	case types.KindString:
-		for row := lo; row < hi; row++ {
-			s := v.Str(row)
-			if !utf8.ValidString(s) {
-				return nil, false
-			}
-			dst = append(wire.AppendUint32(dst, uint32(len(s))), s...)
-		}
-	case types.KindDecimal:
-		for row := lo; row < hi; row++ {
-			dst = sized(decimal.Append(append(dst, 0, 0, 0, 0), v.Decimal(row), v.Type.Scale), len(dst))
-		}
-	case types.KindDate:
-		for _, days := range vector.Values[int32](v)[lo:hi] {
-			dst = sized(datetime.AppendDate(append(dst, 0, 0, 0, 0), days), len(dst))
-		}
-	default:
-		return nil, false
-	}
-	return dst, true
 }
 
 // sized fills in the length of the string that starts at dst[at].

@@ -23,10 +23,11 @@ type results struct {
 	changed   chan struct{} // closed, and replaced, at each change that a side may be waiting for
 	memory    *pool.Account
 	chunks    []chunk
-	spool     spool
+	spool     *spool
 	spare     *vector.Batch
 	rows      int64 // added so far
 	bytes     int64 // added so far
+	spooled   int64 // the rows given to the spool
 	next      int64 // the first unread row
 	last      int64 // where the last fetch started
 	previewed int64 // the bytes of a reply that was made ahead
@@ -42,7 +43,7 @@ type chunk struct {
 // vectorOverhead is what a column of a batch costs beyond its values.
 const vectorOverhead = 200
 
-func newResults(limit int64, memory *pool.Budget, spool spool) *results {
+func newResults(limit int64, memory *pool.Budget, spool *spool) *results {
 	return &results{limit: max(limit, 1), changed: make(chan struct{}), memory: memory.Account("result buffer"), spool: spool}
 }
 
@@ -77,7 +78,7 @@ func (b *results) find(row int64) int {
 	return sort.Search(len(b.chunks), func(i int) bool { return row < b.chunks[i].row+int64(b.chunks[i].batch.N) })
 }
 
-// add copies a batch in, and reports whether the buffer is then full.
+// add copies a batch in, and reports whether the buffer is then full. Calls come one at a time.
 func (b *results) add(batch *vector.Batch) (full bool, err error) {
 	b.mu.Lock()
 	kept := b.spare
@@ -98,13 +99,25 @@ func (b *results) add(batch *vector.Batch) (full bool, err error) {
 	b.chunks = append(b.chunks, chunk{kept, b.rows, b.bytes})
 	b.rows += int64(kept.N)
 	b.bytes += kept.Bytes() + int64(vectorOverhead*(1+len(kept.Cols)))
-	read := b.readBytes()
-	for len(b.chunks) > 1 && read-b.chunks[1].position >= b.limit {
-		b.spool.add(b.chunks[0])
-		b.spare, b.chunks[0], b.chunks = b.chunks[0].batch, chunk{}, b.chunks[1:]
-	}
 	b.signal()
-	return b.bytes-read >= b.limit, b.memory.Set(b.bytes - b.chunks[0].position + b.previewed)
+	if b.evict(); b.err != nil {
+		return false, b.err
+	}
+	return b.bytes-b.readBytes() >= b.limit, b.memory.Set(b.bytes - b.chunks[0].position + b.previewed)
+}
+
+// evict moves the chunks that were read long ago to the spool. It lets go of b.mu to write, so no fetch waits for the disk.
+func (b *results) evict() {
+	for len(b.chunks) > 1 && b.readBytes()-b.chunks[1].position >= b.limit {
+		if oldest := b.chunks[0]; oldest.row < b.spooled {
+			b.spare, b.chunks[0], b.chunks = oldest.batch, chunk{}, b.chunks[1:]
+		} else {
+			b.spooled = oldest.row + int64(oldest.batch.N)
+			b.mu.Unlock()
+			b.spool.add(oldest)
+			b.mu.Lock()
+		}
+	}
 }
 
 // awaitRoom returns when the client has read enough, or will read no more.
@@ -174,8 +187,8 @@ func (b *results) peek(ctx context.Context, page *Page, from Direction, limit in
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	start := [...]int64{Next: b.next, First: 0, Prior: max(0, b.last-limit)}[from]
-	if len(b.chunks) > 0 && start < b.chunks[0].row && b.spool.lost != nil {
-		return sqlerr.Unsupported("scrolling back to row %d of this result, whose first rows were not kept because %v; run the query again", start, b.spool.lost)
+	if len(b.chunks) > 0 && start < b.chunks[0].row && b.spool.loss() != nil {
+		return sqlerr.Unsupported("scrolling back to row %d of this result, whose first rows were not kept because %v; run the query again", start, b.spool.loss())
 	}
 	b.next, b.last = start, start
 	for b.err == nil && !b.done && start == b.rows && limit > 0 {
@@ -195,9 +208,7 @@ func (b *results) fill(page *Page, limit int64) error {
 			break
 		}
 		c := b.chunks[b.find(row)]
-		if row < c.row && b.spool.lost != nil {
-			return b.spool.lost
-		} else if row < c.row {
+		if row < c.row {
 			older, size, err := b.spool.read(row, c.batch.Types())
 			if err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sort"
+	"sync"
 
 	"skep/conf"
 	"skep/exec/vector"
@@ -15,6 +16,7 @@ import (
 // spool keeps on disk the batches that have left a result's buffer, for a client that scrolls back.
 // Its file has no name, so not even a crash leaves it behind.
 type spool struct {
+	mu    sync.Mutex
 	dir   string
 	disk  *pool.Account
 	file  *os.File
@@ -29,13 +31,15 @@ type spooled struct {
 	rows, size    int
 }
 
-func (e *Engine) newSpool() spool {
+func (e *Engine) newSpool() *spool {
 	settings := e.config.Settings
-	return spool{dir: settings.Get(conf.DataDir), disk: e.spooled.Child(conf.SpoolPerResult, settings.Size(conf.SpoolPerResult)).Account("spool")}
+	return &spool{dir: settings.Get(conf.DataDir), disk: e.spooled.Child(conf.SpoolPerResult, settings.Size(conf.SpoolPerResult)).Account("spool")}
 }
 
 // add never fails the query, whose client most likely will not scroll.
 func (s *spool) add(c chunk) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.lost != nil {
 		return
 	}
@@ -43,7 +47,7 @@ func (s *spool) add(c chunk) {
 		if full, ok := errors.AsType[*pool.MemoryError](err); ok {
 			err = fmt.Errorf("they did not fit in %s", full.LimitName)
 		}
-		s.drop(err)
+		s.giveUp(err)
 	}
 }
 
@@ -68,6 +72,11 @@ func (s *spool) write(c chunk) (err error) {
 
 // read returns the chunk that holds a row, and its size.
 func (s *spool) read(row int64, columns []*types.Type) (chunk, int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lost != nil {
+		return chunk{}, 0, s.lost
+	}
 	at := s.index[sort.Search(len(s.index), func(i int) bool { return row < s.index[i].row+int64(s.index[i].rows) })]
 	s.buf = vector.Sized(s.buf, at.size)
 	if _, err := s.file.ReadAt(s.buf, at.position); err != nil {
@@ -78,7 +87,19 @@ func (s *spool) read(row int64, columns []*types.Type) (chunk, int, error) {
 	return chunk{batch: batch, row: at.row}, at.size, nil
 }
 
+func (s *spool) loss() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lost
+}
+
 func (s *spool) drop(why error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.giveUp(why)
+}
+
+func (s *spool) giveUp(why error) {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted
 	}
