@@ -16,6 +16,11 @@ const (
 	S3 = "spark.hadoop.fs.s3a."
 )
 
+const (
+	deltaExtension   = "io.delta.sql.DeltaSparkSessionExtension"
+	icebergExtension = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+)
+
 var lakeSettings = []Setting{
 	define(Static, CacheLimit, Size, "", "The most that cached tables may hold. Unset is a third of the memory that queries share."),
 	define(Session, OrcCodec, Choice, "zstd", "The compression of written ORC files.", "none", "uncompressed", "snappy", "zlib", "lzo", "zstd", "lz4", "brotli"),
@@ -25,9 +30,13 @@ var lakeSettings = []Setting{
 	define(Session, ParquetCalendar, Choice, "CORRECTED", "The calendar of ancient dates in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
 	define(Session, Int96Calendar, Choice, "CORRECTED", "The calendar of ancient INT96 timestamps in Parquet files that name none.", "CORRECTED", "LEGACY", "EXCEPTION"),
 	define(Session, HivePartitionMode, Choice, "strict", "strict makes an insert into partitioned Hive text name its first partition column's value.", "strict", "nonstrict"),
-	define(Session, RetentionCheck, Bool, "true", "Refuses a VACUUM that keeps files for less time than its table asks."),
-	define(Static, "spark.sql.extensions", Choice, "", "Delta is built in, so its extension changes nothing.", "", "io.delta.sql.DeltaSparkSessionExtension"),
-	define(Session, "spark.sql.catalog.spark_catalog", Choice, "builtin", "Both are the same catalog.", "builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog"),
+	define(Session, RetentionCheck, Bool, "true", "Refuses a VACUUM or a remove_orphan_files that keeps files for less time than its table asks."),
+	define(Static, "spark.sql.extensions", Choice, "", "Delta and Iceberg are built in, so their extensions change nothing.",
+		"", deltaExtension, icebergExtension, deltaExtension+","+icebergExtension, icebergExtension+","+deltaExtension),
+	define(Session, "spark.sql.catalog.spark_catalog", Choice, "builtin", "All are the same catalog.",
+		"builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog", "org.apache.iceberg.spark.SparkSessionCatalog"),
+	pin("spark.wap.branch", ""),
+	pin("spark.wap.id", ""),
 	pin("spark.databricks.delta.schema.autoMerge.enabled", "false"),
 	define(Static, S3+"endpoint", Text, "", "The address of an S3 store other than Amazon's."),
 	define(Static, S3+"endpoint.region", Text, "", "The region of S3's buckets. Unset is the AWS SDK's, or else us-east-1."),

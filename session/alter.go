@@ -17,7 +17,7 @@ func (r *run) alterTable(s *ast.AlterTable) error {
 	// Its name and its location are the catalog's, and the rest is its own.
 	_, renames := s.Change.(*ast.Rename)
 	location, moves := s.Change.(*ast.SetLocation)
-	if byPath, _ := r.atPath(s.Name); byPath != nil || isLake(t) && !isView(t) && !s.View && !renames && (!moves || len(location.Partition) > 0) {
+	if byPath, _ := r.atPath(s.Name); byPath != nil || isLake(t) && !isView(t) && !s.View && !renames && (!moves || len(location.Partition) > 0 || isIceberg(t)) {
 		return r.alterLake(t, s)
 	}
 	if s.View && !isView(t) {
@@ -131,6 +131,8 @@ func (r *run) change(t *metastore.Table, change ast.Change) (err error) {
 		}
 	case *ast.SetConstraint:
 		return notALake(t, "A constraint")
+	case *ast.ChangePartitioning:
+		return notIceberg(t, "PARTITION FIELD")
 	case *ast.DropColumns, *ast.RenameColumn:
 		return needsRewrite(t, "drop or rename a column")
 	default:

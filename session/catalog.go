@@ -139,12 +139,14 @@ func (c catalog) Relation(env *plan.Env, name ast.Name, options ast.Properties, 
 	if relation, err := c.runtimeRelation(name); relation != nil || err != nil {
 		return relation, err
 	}
-	t, err := c.lookUpTable(env, name, temporary)
+	t, inspection, err := c.lookUpRelation(env, name, temporary)
 	switch {
 	case err != nil:
 		return nil, err
-	case travels(optionsOf(&metastore.Table{}, options)) && (t != nil && !isLake(t) || t == nil && isFormat(name.Parts[0]) && tableFormats[formatName(name.Parts[0])] == nil):
-		return nil, sqlerr.UnsupportedFeature.Sub("TIME_TRAVEL").Errorf("%s has no versions. Only a Delta table has.", name)
+	case inspection != "":
+		return c.inspect(t, inspection, options)
+	case travels(optionsOf(&metastore.Table{}, options)) && (t != nil && !isLake(t) || t == nil && isFormat(name.Parts[0]) && !isLake(&metastore.Table{Provider: name.Parts[0]})):
+		return nil, sqlerr.UnsupportedFeature.Sub("TIME_TRAVEL").Errorf("%s has no versions. Only Delta and Iceberg tables have.", name)
 	case t == nil && len(name.Parts) == 2 && isFormat(name.Parts[0]):
 		return c.filesRelation(name, options)
 	case t == nil && len(name.Parts) > 1 && strings.EqualFold(name.Parts[len(name.Parts)-2], informationSchema):

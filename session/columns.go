@@ -133,6 +133,9 @@ func notDefined(t *metastore.Table, role, name string) error {
 // definePartitions moves the partition columns to the end.
 func (r *run) definePartitions(t *metastore.Table, defs []ast.ColumnDef) error {
 	for _, def := range defs {
+		if def.Transform != nil {
+			return sqlerr.Unsupported("partitioning by a function of a column, or by a field, in other tables than Iceberg's")
+		}
 		column := metastore.Column{Field: def.Field}
 		if i := r.indexOf(t.DataColumns(), def.Name); def.Type == nil && i >= 0 {
 			column = t.Columns[i]

@@ -33,6 +33,8 @@ func (r *run) definition(statement ast.Statement) error {
 		return r.optimizeLake(s)
 	case *ast.Vacuum:
 		return r.vacuum(s)
+	case *ast.CallProcedure:
+		return r.callProcedure(s)
 	case *ast.Restore:
 		return r.restore(s)
 	case *ast.CreateView:

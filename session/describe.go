@@ -87,7 +87,7 @@ func (r *run) describeTable(s *ast.DescribeTable) (*Rows, error) {
 	if len(partitionColumns(t)) > 0 && (isLake(t) || !isTemporary(t)) {
 		rows.add("# Partition Information", "", "").add("# col_name", "data_type", "comment").addColumns(partitionColumns(t))
 	}
-	if isTemporary(t) {
+	if r.addTransforms(rows, t); isTemporary(t) {
 		return rows, nil
 	}
 	if t.ClusterBy != nil {

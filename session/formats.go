@@ -74,10 +74,12 @@ func (r *run) format(t *metastore.Table, opts options) (storage.Format, error) {
 		open = serdeOf(t).open
 	case !isFormat(t.Provider):
 		return nil, sqlerr.DataSourceNotFound.Errorf("There is no data source '%s'. Check its spelling, or use parquet.", t.Provider)
+	case isIceberg(t):
+		return nil, errIcebergByPath
 	case isLake(t):
 		return nil, sqlerr.Unsupported("this statement on a folder of the format %s; use CREATE OR REPLACE TABLE %[1]s.`path`", t.Provider)
 	case open == nil:
-		return nil, sqlerr.Unsupported("the format %s; it reads and writes delta, parquet, orc, csv, json and text", t.Provider)
+		return nil, sqlerr.Unsupported("the format %s; it reads and writes delta, iceberg, parquet, orc, csv, json and text", t.Provider)
 	}
 	return open(r, opts)
 }

@@ -202,7 +202,7 @@ func (g guard) alterTable(s *ast.AlterTable) error {
 		return nil
 	case *ast.SetProperties, *ast.UnsetProperties, *ast.SetComment, *ast.SetSerde,
 		*ast.SetCollation, *ast.AddColumns, *ast.DropColumns, *ast.RenameColumn, *ast.AlterColumns, *ast.SetSchemaMode,
-		*ast.SetConstraint:
+		*ast.SetConstraint, *ast.ChangePartitioning:
 		return g.alterFiles(s.Name)
 	}
 	return g.administrator("make the table change " + nodeName(s.Change))

@@ -15,13 +15,27 @@ import (
 	"skep/sql/types"
 	"skep/storage"
 	"skep/storage/delta"
+	"skep/storage/iceberg"
 	"skep/storage/lake"
 )
 
-// tableFormats are the providers whose tables have versions. The catalog holds only a copy of such a table's definition.
-var tableFormats = map[string]lake.Open{"delta": delta.Open}
+// isLake reports whether a table has versions. The catalog holds only a copy of such a table's definition.
+func isLake(t *metastore.Table) bool { return formatName(t.Provider) == "delta" || isIceberg(t) }
 
-func isLake(t *metastore.Table) bool { return tableFormats[formatName(t.Provider)] != nil }
+func (r *run) latestOf(t *metastore.Table, root storage.Location) (lake.Snapshot, error) {
+	if isIceberg(t) {
+		return r.openIceberg(t, root)
+	}
+	return delta.Open(r.ctx, root)
+}
+
+// lakeKey is the same for all names of one table. Two Iceberg tables may share a folder.
+func lakeKey(t *metastore.Table, root storage.Location) string {
+	if isIceberg(t) {
+		return t.ID
+	}
+	return root.String()
+}
 
 // lakeTable is the version of a table that a statement sees.
 type lakeTable struct {
@@ -55,21 +69,22 @@ func (r *run) lakeOrAbsent(t *metastore.Table) (*lakeTable, error) {
 	root, err := storage.Locate(t.Location)
 	if err != nil {
 		return nil, err
-	} else if known := r.reading.lakes[root.String()]; known != nil {
+	} else if known := r.reading.lakes[lakeKey(t, root)]; known != nil {
 		return known, nil
 	}
 	if err := r.checkListed(t, []storage.File{{FS: root.FS, Path: root.Path}}); err != nil {
 		return nil, err
 	}
-	snapshot, err := await(r, func() (lake.Snapshot, error) { return tableFormats[formatName(t.Provider)](r.ctx, root) })
+	snapshot, err := await(r, func() (lake.Snapshot, error) { return r.latestOf(t, root) })
 	if err != nil {
 		return nil, err
 	}
 	if r.reading.lakes == nil {
 		r.reading.lakes = map[string]*lakeTable{}
 	}
-	r.reading.lakes[root.String()] = &lakeTable{Snapshot: snapshot, root: root}
-	return r.reading.lakes[root.String()], nil
+	l := &lakeTable{Snapshot: snapshot, root: root}
+	r.reading.lakes[lakeKey(t, root)] = l
+	return l, nil
 }
 
 func (r *run) lake(t *metastore.Table) (*lakeTable, error) {
@@ -84,10 +99,29 @@ func (r *run) lake(t *metastore.Table) (*lakeTable, error) {
 func defined(t *metastore.Table, def lake.Definition) *metastore.Table {
 	now := *t
 	now.Columns, now.Comment, now.Properties, now.PartitionedBy = metastore.Columns(def.Columns), def.Comment, def.Properties, nil
-	for _, i := range def.Partition {
+	for _, i := range namedPartitions(def) {
 		now.PartitionedBy = append(now.PartitionedBy, def.Columns[i].Name)
 	}
 	return &now
+}
+
+// namedPartitions returns the columns that a table is partitioned by, unless it is also partitioned by more.
+func namedPartitions(def lake.Definition) []int {
+	if columns := partitionedAsIs(def); len(columns) >= len(def.Hidden) {
+		return columns
+	}
+	return nil
+}
+
+// partitionedAsIs returns the columns to which a PARTITION clause may give values.
+func partitionedAsIs(def lake.Definition) []int {
+	columns := slices.Clone(def.Partition)
+	for _, t := range def.Hidden {
+		if t.Name == lake.Identity && len(t.Column) == 1 {
+			columns = append(columns, slices.IndexFunc(def.Columns, func(c types.Field) bool { return c.Name == t.Column[0] }))
+		}
+	}
+	return columns
 }
 
 // current returns t with the definition that its own log has, if it has one.
@@ -141,7 +175,7 @@ func (r *run) namedLake(name ast.Name, command string) (*metastore.Table, *lakeT
 
 func notALake(t *metastore.Table, command string) error {
 	return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
-		"%s takes a table in the Delta format, and %s is not one. Copy it with CREATE TABLE ... USING delta AS.", command, quoted(t))
+		"%s takes a table in the Delta or Iceberg format, and %s is not one. Copy it with CREATE TABLE ... USING delta AS.", command, quoted(t))
 }
 
 func travels(opts options) bool {
@@ -157,7 +191,10 @@ func (r *run) asOf(l *lakeTable, opts options) (*lakeTable, error) {
 	text, byTime := opts[analyzer.TimeOption]
 	at, isTime := datetime.ParseTimestamp(text, datetime.ZoneOf(r.env.Zone))
 	version, notNumber := strconv.ParseInt(opts[analyzer.VersionOption], 10, 64)
-	if byTime != isTime || byTime == (notNumber == nil) {
+	if named, isIceberg := l.Snapshot.(*iceberg.Snapshot); isIceberg && !byTime && notNumber != nil {
+		snapshot, err := named.Named(r.ctx, opts[analyzer.VersionOption])
+		return &lakeTable{Snapshot: snapshot, root: l.root}, err
+	} else if byTime != isTime || byTime == (notNumber == nil) {
 		return nil, sqlerr.InvalidTimeTravelSpec.Errorf("Time travel takes either a version's number or a timestamp, not '%s'.", opts[analyzer.VersionOption]+text)
 	}
 	snapshot, err := await(r, func() (_ lake.Snapshot, err error) {
@@ -175,12 +212,12 @@ func (r *run) lakeFiles(t *metastore.Table, l *lakeTable) ([]storage.File, error
 	if l.files != nil {
 		return l.files, nil
 	}
-	found, err := l.Files()
+	found, err := await(r, func() (*storage.Discovery, error) { return l.Files(r.ctx) })
 	if err != nil {
 		return nil, err
 	}
 	def := l.Definition()
-	if err := firstError(r.checkListed(t, found.Files), r.setPartitionValues(found, metastore.Columns(def.Columns), def.Partition, r.task.Yield)); err != nil {
+	if err := firstError(r.checkListed(t, slices.Concat(found.Files, found.Consulted)), r.setPartitionValues(found, metastore.Columns(def.Columns), def.Partition, r.task.Yield)); err != nil {
 		return nil, err
 	}
 	l.files = found.Files
@@ -195,12 +232,12 @@ func (r *run) lakeSet(t *metastore.Table, l *lakeTable, opts options) (set stora
 		return set, err
 	}
 	def := l.Definition()
-	set = storage.FileSet{Listing: storage.Listed(files), Columns: def.Columns, Partition: def.Partition, Definition: strconv.FormatInt(l.Version(), 10)}
+	set = storage.FileSet{Listing: storage.Listed(files), Columns: def.Columns, Partition: def.Partition, Definition: strconv.FormatInt(l.Version(), 10) + l.Detail().Revision}
 	set.Skip = func(bounds []storage.Bound) func(storage.File) bool {
 		l.noteRead(bounds)
 		return nil
 	}
-	if r.indexOf(metastore.Columns(set.Columns), storage.MetadataColumn) < 0 {
+	if r.indexOf(metastore.Columns(set.Columns), storage.MetadataColumn) < 0 && !isIceberg(t) {
 		set.Metadata = &storage.Metadata{RowIndex: true}
 	}
 	set.Format, err = l.Format(parquet)
@@ -218,6 +255,9 @@ func (r *run) openLake(t *metastore.Table, opts options) (*storage.FileTable, er
 	if feed, err := opts.flag("readChangeFeed", false); err != nil || feed {
 		return nil, firstError(err, sqlerr.Unsupported("reading Delta's change data feed"))
 	}
+	if err := checkIcebergOptions(t, opts); err != nil {
+		return nil, err
+	}
 	set, err := r.lakeSet(t, l, opts)
 	return storage.NewFileTable(r.ctx, set), err
 }
@@ -226,6 +266,9 @@ func (r *run) openLake(t *metastore.Table, opts options) (*storage.FileTable, er
 func (r *run) rowTarget(t *metastore.Table, l *lakeTable) (analyzer.RowTarget, error) {
 	set, err := r.lakeSet(t, l, nil)
 	target, files := analyzer.RowTarget{Name: fullName(t), Partition: set.Partition}, slices.Clone(l.files)
+	if isIceberg(t) {
+		target.Partition = constantColumns(l)
+	}
 	for i := range files {
 		files[i].Partition = append(slices.Clip(files[i].Partition), types.IntValue(int64(i)))
 	}

@@ -17,6 +17,7 @@ import (
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/iceberg"
 	"skep/storage/lake"
 )
 
@@ -76,9 +77,9 @@ func (r *run) lakeDefinition(s *ast.CreateTable) (def lake.Definition, source pl
 	def.Comment = cmp.Or(orEmpty(s.Comment), def.Properties["comment"])
 	takePath(def.Properties)
 	delete(def.Properties, "comment")
-	partitions := s.PartitionedBy
+	partitions, hidden := s.PartitionedBy, s.Using == icebergFormat
 	switch {
-	case s.Buckets != nil || s.ClusterBy != nil || s.Collation != "" || slices.ContainsFunc(s.Columns, func(c ast.ColumnDef) bool { return c.Default != nil }):
+	case s.Buckets != nil && !hidden || s.ClusterBy != nil || s.Collation != "" || slices.ContainsFunc(s.Columns, func(c ast.ColumnDef) bool { return c.Default != nil }):
 		return def, nil, sqlerr.Unsupported("buckets, CLUSTER BY, a collation or a DEFAULT in a %s table", s.Using)
 	case len(s.Like.Parts) > 0:
 		model, err := r.tableOrPath(s.Like)
@@ -88,7 +89,9 @@ func (r *run) lakeDefinition(s *ast.CreateTable) (def lake.Definition, source pl
 		for _, c := range partitionColumns(model) {
 			partitions = append(partitions, ast.ColumnDef{Field: types.Field{Name: c.Name}})
 		}
-		def.Columns = metastore.Fields(model.Columns)
+		if def.Columns = metastore.Fields(model.Columns); hidden {
+			def.Hidden = r.transformsOf(model)
+		}
 	case s.Query != nil:
 		bound, err := r.bindQuery(s.Query)
 		if err != nil {
@@ -101,6 +104,9 @@ func (r *run) lakeDefinition(s *ast.CreateTable) (def lake.Definition, source pl
 	}
 	if len(def.Columns) == 0 && len(partitions) == 0 {
 		return def, nil, nil
+	}
+	if hidden {
+		return def, source, r.hidePartitions(&def, s, partitions)
 	}
 	t := &metastore.Table{Name: s.Name.Last(), Columns: metastore.Columns(def.Columns)}
 	if err := firstError(r.checkDistinctFields(def.Columns), r.definePartitions(t, partitions)); err != nil {
@@ -139,6 +145,8 @@ func (r *run) createLake(s *ast.CreateTable) error {
 		return alreadyExists(t)
 	case exists && isNew && (!s.Replace || t.Kind == metastore.Managed):
 		return sqlerr.LocationAlreadyExists.Errorf("There is a table at %s already. Read it with CREATE TABLE ... LOCATION, or choose another place.", l.root)
+	case len(def.Columns) == 0 && isIceberg(t):
+		return sqlerr.UnableToInferSchema.Errorf("%s has no columns. List them, or give a query, or CALL system.register_table for a table that exists.", quoted(t))
 	case len(def.Columns) == 0:
 		return sqlerr.UnableToInferSchema.Errorf("%s has no columns. List them, or give a query, or the LOCATION of a %s table.", quoted(t), t.Provider)
 	case exists:
@@ -274,6 +282,10 @@ func (r *run) changeLake(w *lakeWrite, change ast.Change) (operation string, err
 			err = nil
 		}
 		return "DROP CONSTRAINT", err
+	case *ast.ChangePartitioning:
+		if tx, ok := w.tx.(*iceberg.Transaction); ok {
+			return "PARTITION FIELD", tx.Repartition(transformOf(c.Drop), transformOf(c.Add))
+		}
 	case *ast.RenameColumn:
 		return "RENAME COLUMN", w.tx.EditColumn(lake.ColumnEdit{Path: c.Column.Parts, Rename: c.To})
 	case *ast.DropColumns:
@@ -298,11 +310,11 @@ func (r *run) changeLake(w *lakeWrite, change ast.Change) (operation string, err
 	case *ast.AlterColumns:
 		for _, c := range c.Columns {
 			i := r.indexOf(w.table.Columns, c.Column.Parts[0])
-			if c.NewName != "" || c.Default != nil || c.Type != nil && i >= 0 && (len(c.Column.Parts) > 1 || !c.Type.Equal(w.table.Columns[i].Type)) {
+			if c.NewName != "" || c.Default != nil || c.Type != nil && !isIceberg(w.table) && i >= 0 && (len(c.Column.Parts) > 1 || !c.Type.Equal(w.table.Columns[i].Type)) {
 				return "", sqlerr.NotSupportedChangeColumn.Errorf("The type of %s cannot change, nor can it get a DEFAULT. To rename it, use RENAME COLUMN.", c.Column)
 			}
 			err = firstError(err, w.tx.EditColumn(lake.ColumnEdit{
-				Path: c.Column.Parts, Comment: c.Comment, NotNull: c.NotNull, First: c.Placement.First, After: c.Placement.After,
+				Path: c.Column.Parts, Retype: c.Type, Comment: c.Comment, NotNull: c.NotNull, First: c.Placement.First, After: c.Placement.After,
 			}))
 		}
 		return "CHANGE COLUMN", err

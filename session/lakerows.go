@@ -76,10 +76,12 @@ func (r *run) planLakeInsert(s *ast.Insert, t *metastore.Table) (*lakeWrite, err
 			return nil, sqlerr.Unsupported("the option %s of an INSERT", option)
 		}
 	}
-	if s.IfNotExists {
+	if err := checkIcebergOptions(t, opts); err != nil {
+		return nil, err
+	} else if s.IfNotExists {
 		return nil, sqlerr.Unsupported("INSERT ... IF NOT EXISTS into a %s table", t.Provider)
 	}
-	source, err := r.bindInsert(s, t, l.Definition().Partition)
+	source, err := r.bindInsert(s, t, partitionedAsIs(l.Definition()))
 	if err != nil {
 		return nil, err
 	}
@@ -125,10 +127,16 @@ func (r *run) planOverwrite(w *lakeWrite, s *ast.Insert) error {
 		value, err := r.partitionValue(given.Value, def.Columns[column])
 		if err != nil {
 			return err
+		} else if isIceberg(w.table) && !given.Null && def.Columns[column].Type.Kind == types.KindString {
+			value = types.StringValue(given.Value) // there the empty string is not NULL
 		}
-		static[slices.Index(def.Partition, column)] = value
+		static[slices.Index(partitionedAsIs(def), column)] = value
 	}
 	dynamic, err := r.overwritesDynamically(w.options)
+	if isIceberg(w.table) {
+		r.planIcebergOverwrite(w, static, dynamic)
+		return err
+	}
 	w.replaces = func() ([]storage.File, error) {
 		if !dynamic || len(static) == len(def.Partition) {
 			return r.replacePartitions(w, static)

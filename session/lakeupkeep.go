@@ -15,6 +15,7 @@ import (
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/iceberg"
 	"skep/storage/lake"
 )
 
@@ -26,6 +27,9 @@ func (r *run) filesWhere(t *metastore.Table, l *lakeTable, where ast.Expr) ([]st
 	files, err := r.lakeFiles(t, l)
 	if err != nil || where == nil {
 		return files, err
+	}
+	if isIceberg(t) {
+		return r.filesWithRows(t, l, where)
 	}
 	var columns []plan.Column
 	for _, c := range partitionColumns(t) {
@@ -50,39 +54,57 @@ func (r *run) filesWhere(t *metastore.Table, l *lakeTable, where ast.Expr) ([]st
 	return chosen, err
 }
 
-func (r *run) optimizeLake(s *ast.Optimize) error {
-	t, l, err := r.namedLake(s.Table, "OPTIMIZE")
-	if err != nil {
-		return err
-	}
+// compaction says which files are joined. One with deleted rows always is.
+type compaction struct {
+	where     ast.Expr // or nil
+	small     int64    // the size that a file must be under
+	least     int      // of such files in a partition
+	fileBytes int64    // at which a new file ends; or 0
+}
+
+func (r *run) compact(t *metastore.Table, l *lakeTable, how compaction) (lake.Change, error) {
 	w, err := r.beginLake(t, l, lake.Rearrange, "OPTIMIZE")
 	if err != nil {
-		return err
+		return lake.Change{}, err
 	}
-	files, err := r.filesWhere(t, l, s.Where)
+	files, err := r.filesWhere(t, l, how.where)
 	set, setErr := r.lakeSet(t, l, nil)
 	if err := firstError(err, setErr); err != nil {
-		return err
+		return lake.Change{}, err
 	}
-	partitions := map[string][]storage.File{}
+	thinned, partitions := func(f storage.File) bool { return f.DeletionsID() != "" }, map[string][]storage.File{}
 	for _, f := range files {
-		if key := fmt.Sprint(f.Partition); f.Size < smallFile || f.DeletionsID() != "" {
+		key := fmt.Sprint(f.Partition)
+		if record, hidden := f.Record.(*iceberg.Record); hidden && !record.Outdated() {
+			key = record.PartitionID()
+		}
+		if f.Size < how.small || thinned(f) {
 			partitions[key] = append(partitions[key], f)
 		}
 	}
 	var joined []storage.File
 	for _, key := range slices.Sorted(maps.Keys(partitions)) {
-		if some := partitions[key]; len(some) > 1 || some[0].DeletionsID() != "" {
+		if some := partitions[key]; len(some) >= how.least || slices.ContainsFunc(some, thinned) {
 			joined = append(joined, some...)
 		}
 	}
 	set.Listing, set.Skip = storage.Listed(joined), nil
-	w.rows.Plan, w.serial = r.withFate(r.scanAll(t, storage.NewFileTable(r.ctx, set)), analyzer.Copied), true
+	w.rows.Plan, w.serial, w.fileBytes = r.withFate(r.scanAll(t, storage.NewFileTable(r.ctx, set)), analyzer.Copied), true, how.fileBytes
 	w.replaces = func() ([]storage.File, error) { return joined, nil }
-	if err := r.writeLake(w); err != nil {
+	err = r.writeLake(w)
+	return w.change, err
+}
+
+func (r *run) optimizeLake(s *ast.Optimize) error {
+	t, l, err := r.namedLake(s.Table, "OPTIMIZE")
+	if err != nil {
 		return err
 	}
-	metrics := countRow([]string{"numFilesAdded", "numFilesRemoved"}, int64(len(w.change.Added)), int64(len(joined)))
+	change, err := r.compact(t, l, compaction{where: s.Where, small: smallFile, least: 2})
+	if err != nil {
+		return err
+	}
+	metrics := countRow([]string{"numFilesAdded", "numFilesRemoved"}, int64(len(change.Added)), int64(len(change.Removed)))
 	return r.reply(&Rows{
 		Columns: []types.Field{{Name: "path", Type: types.String}, {Name: "metrics", Type: types.StructOf(metrics.Columns...)}},
 		Values:  [][]types.Value{{types.StringValue(l.root.String()), types.ListValue(metrics.Values[0]...)}},
@@ -101,22 +123,11 @@ func (r *run) vacuum(s *ast.Vacuum) error {
 	if s.Hours != nil {
 		asked := time.Duration(min(*s.Hours*float64(time.Hour), 1<<62))
 		if asked < retention && r.settings.Bool(conf.RetentionCheck) {
-			return sqlerr.DeltaVacuumRetentionTooShort.Errorf("The table keeps files for %g hours. Less may delete those of running queries and writes. If there are none, set %s=false.",
-				retention.Hours(), conf.RetentionCheck)
+			return retentionTooShort(t, retention)
 		}
 		retention = asked
 	}
-	garbage, err := await(r, func() ([]storage.File, error) {
-		reason, err := r.protector(r.store().Reader, l.root, t, false)
-		if err != nil || reason != "" {
-			return nil, firstError(err, sqlerr.Unclassified.Errorf("%s cannot be vacuumed, because %s.", l.root, reason))
-		}
-		garbage, err := l.Garbage(r.ctx, time.Now().Add(-retention))
-		if err != nil {
-			return nil, err
-		}
-		return reallyWithin(l.root, garbage)
-	})
+	garbage, err := r.garbageOf(t, l, time.Now().Add(-retention))
 	if err != nil {
 		return err
 	}
@@ -127,6 +138,44 @@ func (r *run) vacuum(s *ast.Vacuum) error {
 	if s.DryRun {
 		return r.reply(paths)
 	}
+	if err := r.deleteGarbage(l, garbage); err != nil {
+		return err
+	}
+	return r.reply(newRows("path").add(l.root.String()))
+}
+
+func retentionTooShort(t *metastore.Table, least time.Duration) error {
+	class := sqlerr.DeltaVacuumRetentionTooShort
+	if isIceberg(t) {
+		class = sqlerr.IcebergRetentionTooShort
+	}
+	return class.Errorf("The table keeps files for %g hours. Less may delete those of running queries and writes. If there are none, set %s=false.",
+		least.Hours(), conf.RetentionCheck)
+}
+
+// checkOwnsFolder fails if a file in t's folder may be another's. Delta tables in one folder are the same table.
+func (r *run) checkOwnsFolder(t *metastore.Table, l *lakeTable) error {
+	reason, err := await(r, func() (string, error) { return r.protector(r.store().Reader, l.root, t, isIceberg(t)) })
+	if err != nil || reason != "" {
+		return firstError(err, sqlerr.Unclassified.Errorf("%s cannot be vacuumed, because %s.", l.root, reason))
+	}
+	return nil
+}
+
+func (r *run) garbageOf(t *metastore.Table, l *lakeTable, since time.Time) ([]storage.File, error) {
+	if err := r.checkOwnsFolder(t, l); err != nil {
+		return nil, err
+	}
+	return await(r, func() ([]storage.File, error) {
+		garbage, err := l.Garbage(r.ctx, since)
+		if err != nil {
+			return nil, err
+		}
+		return reallyWithin(l.root, garbage)
+	})
+}
+
+func (r *run) deleteGarbage(l *lakeTable, garbage []storage.File) error {
 	if err := r.wait(func() (err error) {
 		for i := 0; i < len(garbage) && err == nil; i++ {
 			if err = firstError(r.ctx.Err(), l.root.FS.RemoveAll(r.ctx, garbage[i].Path)); path.Dir(garbage[i].Path) != l.root.Path {
@@ -138,7 +187,7 @@ func (r *run) vacuum(s *ast.Vacuum) error {
 		return err
 	}
 	r.op.logf("Deleted %d files of %d bytes", len(garbage), storage.TotalSize(garbage))
-	return r.reply(newRows("path").add(l.root.String()))
+	return nil
 }
 
 // reallyWithin leaves out the files that a link leads to.
@@ -154,6 +203,26 @@ func reallyWithin(root storage.Location, files []storage.File) (within []storage
 	return within, err
 }
 
+// goBack commits an earlier version as the latest.
+func (r *run) goBack(t *metastore.Table, l, earlier *lakeTable) (restored, removed []storage.File, err error) {
+	w, err := r.beginLake(t, l, lake.Remove, "RESTORE")
+	if err == nil {
+		_, err = r.lakeFiles(t, earlier)
+	}
+	if err == nil {
+		err = r.wait(func() (err error) {
+			restored, removed, err = w.tx.Restore(r.ctx, earlier.Snapshot)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	l.noteRead(nil)
+	w.change.Parameters["version"] = fmt.Sprint(earlier.Version())
+	return restored, removed, r.writeLake(w)
+}
+
 func (r *run) restore(s *ast.Restore) error {
 	t, l, err := r.namedLake(s.Table, "RESTORE")
 	if err != nil {
@@ -167,26 +236,11 @@ func (r *run) restore(s *ast.Restore) error {
 	if err != nil {
 		return err
 	}
-	w, err := r.beginLake(t, l, lake.Remove, "RESTORE")
+	restored, removed, err := r.goBack(t, l, earlier)
 	if err != nil {
 		return err
 	}
-	files, err := r.lakeFiles(t, earlier)
-	var restored, removed []storage.File
-	if err == nil {
-		err = r.wait(func() (err error) {
-			restored, removed, err = w.tx.Restore(r.ctx, earlier.Snapshot)
-			return err
-		})
-	}
-	if err != nil {
-		return err
-	}
-	l.noteRead(nil)
-	w.change.Parameters["version"] = fmt.Sprint(earlier.Version())
-	if err := r.writeLake(w); err != nil {
-		return err
-	}
+	files := earlier.files
 	return r.reply(countRow(
 		[]string{"table_size_after_restore", "num_of_files_after_restore", "num_removed_files", "num_restored_files", "removed_files_size", "restored_files_size"},
 		storage.TotalSize(files), int64(len(files)), int64(len(removed)), int64(len(restored)), storage.TotalSize(removed), storage.TotalSize(restored)))

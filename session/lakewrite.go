@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -19,6 +20,7 @@ import (
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
+	"skep/storage/iceberg"
 	"skep/storage/lake"
 )
 
@@ -35,8 +37,11 @@ type lakeWrite struct {
 	serial bool             // one file for each partition, not for each worker
 	// replaces says which files go, once the new ones are known. It may be nil.
 	replaces func() ([]storage.File, error)
-	defines  bool // it commits even without rows
-	create   bool // the table enters the catalog
+	// claims reports whether the change would have replaced a file that another commit brings. It may be nil.
+	claims    func(storage.File) bool
+	fileBytes int64 // at which a file ends; or 0
+	defines   bool  // it commits even without rows
+	create    bool  // the table enters the catalog
 
 	tally fateTally
 }
@@ -81,7 +86,7 @@ func (r *run) bindCheck(check lake.Check, def lake.Definition, rows plan.Node) (
 
 func violation(check lake.Check) error {
 	if check.NotNull {
-		return sqlerr.DeltaNotNullViolated.Errorf("%s is NOT NULL, and a row has NULL there. Nothing was changed.", check.Name)
+		return cmp.Or(check.Class, sqlerr.DeltaNotNullViolated).Errorf("%s is NOT NULL, and a row has NULL there. Nothing was changed.", check.Name)
 	}
 	return sqlerr.DeltaViolateConstraint.Errorf("A row fails the constraint %s (%s). Nothing was changed.", check.Name, check.Text)
 }
@@ -95,7 +100,11 @@ func (r *run) routeLake(w *lakeWrite, layout *storage.Layout) (plan.Node, error)
 	for i, field := range def.Columns {
 		if !slices.Contains(def.Partition, i) {
 			field.Type = field.Type.Unbound()
-			exprs, layout.Data = append(exprs, columns[i].Ref()), append(layout.Data, field)
+			value := columns[i].Ref()
+			if isIceberg(w.table) { // it has no TINYINT or SMALLINT for a query's column
+				value = coerce.To(value, field.Type, r.env)
+			}
+			exprs, layout.Data = append(exprs, value), append(layout.Data, field)
 		}
 	}
 	for _, i := range def.Partition {
@@ -127,10 +136,13 @@ func (r *run) writeLakeFiles(w *lakeWrite, files *storage.Write) (err error) {
 	if err == nil {
 		files.Layout.Format, err = w.tx.Format(parquet)
 	}
+	if hidden, ok := w.tx.(*iceberg.Transaction); ok && err == nil {
+		err = hidden.Arrange(&files.Layout)
+	}
 	if err != nil {
 		return err
 	}
-	files.Layout.MaxFileRows = r.settings.Int(conf.MaxFileRecords)
+	files.Layout.MaxFileRows, files.Layout.MaxFileBytes = r.settings.Int(conf.MaxFileRecords), w.fileBytes
 	source, err := r.routeLake(w, &files.Layout)
 	if err != nil {
 		return err
@@ -190,10 +202,10 @@ func (r *run) commitLake(w *lakeWrite) (committed bool, err error) {
 			w.change.Metrics[name] = strconv.FormatInt(n, 10)
 		}
 	}
-	if old := w.base.Definition(); len(w.base.reads) > 0 {
+	if old := w.base.Definition(); len(w.base.reads) > 0 || w.claims != nil {
 		w.change.Read = func(found *storage.Discovery) (bool, error) {
 			err := r.setPartitionValues(found, metastore.Columns(old.Columns), old.Partition, r.ctx.Err)
-			return err == nil && slices.ContainsFunc(found.Files, w.base.wasRead), err
+			return err == nil && (slices.ContainsFunc(found.Files, w.base.wasRead) || w.claims != nil && slices.ContainsFunc(found.Files, w.claims)), err
 		}
 	}
 	var version int64
@@ -204,7 +216,7 @@ func (r *run) commitLake(w *lakeWrite) (committed bool, err error) {
 		committed = err == nil
 		return err
 	}
-	if isTemporary(w.table) {
+	if isTemporary(w.table) || isIceberg(w.table) { // whose commit is itself a change of the catalog
 		err = r.wait(commit)
 	} else {
 		err = r.commitInCatalog(w, commit)
@@ -213,7 +225,7 @@ func (r *run) commitLake(w *lakeWrite) (committed bool, err error) {
 		return false, err
 	}
 	r.op.logf("Committed version %d of %s: %d files added, %d removed", version, w.base.root, len(w.change.Added), len(w.change.Removed))
-	delete(r.reading.lakes, w.base.root.String())
+	delete(r.reading.lakes, lakeKey(w.table, w.base.root))
 	if tidyErr := r.wait(func() error { return w.tx.Tidy(r.ctx) }); tidyErr != nil {
 		r.warn("the commit stands, and its checkpoint was not written: " + tidyErr.Error())
 	}

@@ -41,6 +41,7 @@ func init() {
 	anyone[*ast.ExecuteImmediate]()
 	anyone[*ast.Script]()
 	anyone[*ast.Refused]()
+	anyone[*ast.CallProcedure]() // its table is known only from its arguments
 
 	// These show or reach only what is the user's to see.
 	anyone[*ast.ShowCatalogs]()

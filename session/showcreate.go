@@ -88,6 +88,9 @@ func (r *run) showCreateTable(s *ast.ShowCreateTable) (*Rows, error) {
 		d.properties("OPTIONS", t.Options)
 	}
 	d.clause(len(partitionColumns(t)) > 0 && !asSerde, "PARTITIONED BY ("+identifiers(", ", columnNames(partitionColumns(t)))+")")
+	if transforms := r.transformsOf(t); transforms != nil {
+		d.clause(true, "PARTITIONED BY ("+strings.Join(spelled(transforms), ", ")+")")
+	}
 	d.clause(t.ClusterBy != nil, "CLUSTER BY ("+identifiers(", ", t.ClusterBy)+")")
 	if b := t.Buckets; b != nil {
 		d.clause(true, "CLUSTERED BY ("+identifiers(", ", b.Columns)+")")

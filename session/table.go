@@ -60,7 +60,7 @@ func (r *run) createNewTable(s *ast.CreateTable) (err error) {
 		return r.createLake(s)
 	} else if s.Replace {
 		return sqlerr.UnsupportedFeature.Sub("TABLE_OPERATION").Errorf(
-			"A plain table cannot be replaced. Use INSERT OVERWRITE, or drop it and create it again, or use a Delta table.")
+			"A plain table cannot be replaced. Use INSERT OVERWRITE, or drop it and create it again, or use a Delta or Iceberg table.")
 	}
 	t, db, err := r.newTable(s.Name)
 	if err != nil {

@@ -74,7 +74,7 @@ func (c checkedCatalog) Relation(env *plan.Env, name ast.Name, options ast.Prope
 	}
 	var t *metastore.Table
 	if c.engine().authorizes() {
-		if t, err = c.lookUpTable(env, name, temporary); t != nil {
+		if t, _, err = c.lookUpRelation(env, name, temporary); t != nil {
 			c.touchTable(fullName(t))
 			err = c.checkRead(who, t)
 		}

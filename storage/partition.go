@@ -84,10 +84,11 @@ func ParsePartitionName(name string) []PartitionKey {
 
 // Discovery is the files under some roots, with the partition keys that their folders spell.
 type Discovery struct {
-	Columns []string
-	Files   []File
-	Values  [][]string // for each file, of each column; empty is NULL
-	Skipped []File     // files in folders that Spark does not read
+	Columns   []string
+	Files     []File
+	Values    [][]string // for each file, of each column; empty is NULL
+	Skipped   []File     // files in folders that Spark does not read
+	Consulted []File     // files that a scan of the others reads too, such as those of deletes
 }
 
 // Add adds the files of one partition.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,17 +27,30 @@ const UploadMemory = 16 << 20
 // Layout says how rows are spread over files. A batch for a Sink has the data columns,
 // then each partition column as STRING, then the bucket's number if the table is Bucketed.
 type Layout struct {
-	Format      Format
-	Data        []types.Field
-	Partitions  []string
-	Bucketed    bool
-	MaxFileRows int64 // 0 is no limit
+	Format       Format
+	Data         []types.Field
+	Partitions   []string
+	Bucketed     bool
+	MaxFileRows  int64 // 0 is no limit
+	MaxFileBytes int64 // 0 is maxFileBytes
+
+	// For a format whose files hold all columns. Both may be zero.
+	Folder string // below the root
+	Router Router
+}
+
+// Router finds a row's partition from its data columns.
+type Router interface {
+	// AppendKey adds what is the same for the rows of one partition.
+	AppendKey(key []byte, data *vector.Batch, row int) []byte
+	Folder(key string) string
 }
 
 // Written is a staged file.
 type Written struct {
 	Staged    string
 	Partition string // its Hive name; empty without partitions
+	Key       string // the Router's, if there is one
 	Name      string
 	Rows      int64
 }
@@ -83,7 +97,13 @@ func (w *Write) newFile(at target) *Written {
 		bucket = fmt.Sprintf("_%05d", at.bucket) // Spark finds a file's bucket by this suffix
 	}
 	name := fmt.Sprintf("part-%s-%05d%s.c000%s", w.Stage.ID, n, bucket, w.Layout.Format.Extension())
-	w.files = append(w.files, &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name})
+	file := &Written{Staged: w.Stage.file(n), Partition: at.partition, Name: name}
+	if router := w.Layout.Router; router != nil {
+		file.Partition, file.Key = router.Folder(at.partition), at.partition
+	}
+	if w.files = append(w.files, file); w.Layout.Folder != "" {
+		file.Partition = path.Join(w.Layout.Folder, file.Partition)
+	}
 	if w.InPlace {
 		w.files[n].Staged = w.Stage.Root.Join(w.files[n].Place()).Path
 	}
@@ -177,7 +197,7 @@ func (w *Write) NewSink(ctx context.Context) *Sink {
 // Add writes a batch, which is lent for the call.
 func (s *Sink) Add(b *vector.Batch) error {
 	data := &vector.Batch{Cols: b.Cols[:len(s.write.Layout.Data)], N: b.N}
-	if len(data.Cols) == len(b.Cols) {
+	if len(data.Cols) == len(b.Cols) && s.write.Layout.Router == nil {
 		return s.addRows(target{}, data, vector.Identity(b.N))
 	}
 	for _, g := range s.group(b) {
@@ -192,7 +212,9 @@ func (s *Sink) group(b *vector.Batch) (groups []*rowGroup) {
 	layout := &s.write.Layout
 	clear(s.rows)
 	for row := range b.N {
-		s.key = s.key[:0]
+		if s.key = s.key[:0]; layout.Router != nil {
+			s.key = layout.Router.AppendKey(s.key, b, row)
+		}
 		for k, column := range layout.Partitions {
 			key := PartitionKey{Column: column}
 			if v := b.Cols[len(layout.Data)+k]; !v.IsNull(row) {
@@ -230,7 +252,7 @@ func (s *Sink) addRows(at target, data *vector.Batch, rows []int32) error {
 			return err
 		}
 		f.Rows, rows = f.Rows+int64(n), rows[n:]
-		if f.Rows == limit || f.size >= maxFileBytes || s.created > maxOpenFiles {
+		if f.Rows == limit || f.size >= cmp.Or(s.write.Layout.MaxFileBytes, maxFileBytes) || s.created > maxOpenFiles {
 			if err := s.end(at); err != nil {
 				return err
 			}

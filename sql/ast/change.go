@@ -72,6 +72,25 @@ type SetConstraint struct {
 	IfExists bool
 }
 
+// Transform is a function of a column by which a table is partitioned.
+type Transform struct {
+	Function string // empty for the column itself
+	Number   int    // 0 if there is none
+	Column   Name
+	As       string
+}
+
+// ChangePartitioning is ADD, DROP or REPLACE PARTITION FIELD.
+type ChangePartitioning struct{ Drop, Add *Transform }
+
+// CallProcedure is CALL.
+type CallProcedure struct {
+	Name Name
+	Args []Expr
+}
+
+func (*CallProcedure) statement()   {}
+func (*ChangePartitioning) change() {}
 func (*ChangeRows) statement()      {}
 func (*DescribeHistory) statement() {}
 func (*DescribeDetail) statement()  {}

@@ -29,7 +29,8 @@ type DropDatabase struct {
 // ColumnDef declares a column of a table, or a parameter or result column of a function.
 type ColumnDef struct {
 	types.Field
-	Default *Source
+	Default   *Source
+	Transform *Transform // instead of all else, in PARTITIONED BY
 }
 
 // HiveFormat is ROW FORMAT and STORED AS.

@@ -32,6 +32,10 @@ func (p *parser) alter() ast.Statement {
 		alter.Change = &ast.SetClustering{}
 	case p.accept("CLUSTER", "BY"):
 		alter.Change = &ast.SetClustering{Columns: enclosed(p, p.name)}
+	case p.isAny(0, "ADD", "DROP", "REPLACE") && p.isAny(1, "PARTITION") && p.isAny(2, "FIELD"):
+		alter.Change = p.partitionField()
+	case p.is("WRITE"), p.isAny(0, "CREATE", "REPLACE", "DROP") && p.isAny(1, "TAG", "BRANCH", "OR"), p.isAny(1, "IDENTIFIER") && p.isAny(2, "FIELDS"):
+		p.refuse("changing a table's tags, branches, write order or identifier fields")
 	case p.isAny(1, "CONSTRAINT"):
 		alter.Change = p.constraint()
 	default:

@@ -162,8 +162,8 @@ func (p *parser) tableClause(create *ast.CreateTable) string {
 }
 
 func (p *parser) partitionColumn() ast.ColumnDef {
-	if p.isAny(1, "(") && !p.is("IDENTIFIER") {
-		p.refuse("partitioning by a function of a column")
+	if p.isAny(1, "(", ".") && !p.is("IDENTIFIER") {
+		return ast.ColumnDef{Transform: p.transform()}
 	}
 	var column ast.ColumnDef
 	if column.Name = p.identifier(); p.isName(0) {

@@ -8,7 +8,7 @@ func Keywords() []string { return strings.Fields(keywordList) }
 // keywords maps a word in upper case to the key of its token.
 var keywords = func() map[string]string {
 	keys := map[string]string{"TEMP": "TEMPORARY", "TEMPORARY": "TEMPORARY", "REGEXP": "RLIKE", "RLIKE": "RLIKE"}
-	for _, word := range strings.Fields(keywordList + deltaWords) {
+	for _, word := range strings.Fields(keywordList + lakeWords) {
 		keys[word] = word
 	}
 	return keys
@@ -28,8 +28,8 @@ func keyword(word string) string {
 	return keywords[string(upper[:len(word)])]
 }
 
-// deltaWords are not Spark's, so Keywords leaves them out.
-const deltaWords = " DETAIL DRY HISTORY OPTIMIZE RESTORE RETAIN RUN VACUUM ZORDER"
+// lakeWords are not Spark's, so Keywords leaves them out.
+const lakeWords = " BRANCH DETAIL DRY FIELD HISTORY OPTIMIZE RESTORE RETAIN RUN TAG VACUUM WRITE ZORDER"
 
 const keywordList = `
 	ADD AFTER AGGREGATE ALL ALTER ALWAYS ANALYZE AND ANTI ANY ANY_VALUE ARCHIVE ARRAY AS ASC AT ATOMIC AUTHORIZATION

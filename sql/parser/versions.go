@@ -21,6 +21,10 @@ func (p *parser) asOf() *ast.AsOf {
 	case p.isString(0):
 		return &ast.AsOf{Version: p.str()}
 	}
+	if id, err := strconv.ParseInt(p.text(p.peek(0)), 10, 64); err == nil { // a snapshot's id is wider than other whole numbers
+		p.at++
+		return &ast.AsOf{Version: strconv.FormatInt(id, 10)}
+	}
 	return &ast.AsOf{Version: strconv.Itoa(p.integer())}
 }
 
@@ -54,6 +58,13 @@ func (p *parser) versions() ast.Statement {
 			p.refuse("OPTIMIZE ... " + p.peek(0).key)
 		}
 		return optimize
+	case p.accept("CALL"):
+		call := &ast.CallProcedure{Name: p.name()}
+		if p.expect("("); !p.is(")") {
+			call.Args = list(p, p.argument)
+		}
+		p.expect(")")
+		return call
 	case p.accept("VACUUM"):
 		return p.vacuum()
 	case p.accept("RESTORE"):

@@ -1,6 +1,6 @@
 package sqlerr
 
-// The classes of changes to rows, and of Delta tables.
+// The classes of changes to rows, and of Delta and Iceberg tables.
 var (
 	// NonLastClauseOmitsCondition has a class for each ast.Match.
 	NonLastClauseOmitsCondition = [...]Class{
@@ -40,4 +40,13 @@ var (
 	DeltaVacuumRetentionTooShort     = Class{"DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", "22003"}
 	DeltaVersionNotFound             = Class{"DELTA_VERSION_NOT_FOUND", "22003"}
 	DeltaViolateConstraint           = Class{"DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", "23001"}
+
+	NotNullAssertViolation = Class{"NOT_NULL_ASSERT_VIOLATION", "42000"}
+	// Iceberg's own errors have no classes, so these are Skep's.
+	IcebergCommitConflict     = Class{"ICEBERG_COMMIT_CONFLICT", "40001"}
+	IcebergCommitFailed       = Class{"ICEBERG_COMMIT_FAILED", "40001"}
+	IcebergInvalidArgument    = Class{"ICEBERG_INVALID_ARGUMENT", "22023"}
+	IcebergRetentionTooShort  = Class{"ICEBERG_RETENTION_TOO_SHORT", "22003"}
+	IcebergSnapshotNotFound   = Class{"ICEBERG_SNAPSHOT_NOT_FOUND", "22003"}
+	IcebergUnreadableMetadata = Class{"ICEBERG_UNREADABLE_METADATA", "58030"}
 )

@@ -60,7 +60,7 @@ func open(t *testing.T, l log) *snapshot {
 }
 
 func names(t *testing.T, s lake.Snapshot) (list string) {
-	found, err := s.Files()
+	found, err := s.Files(t.Context())
 	must(t, err)
 	for _, f := range found.Files {
 		list += path.Base(f.Path) + ";"
@@ -187,7 +187,7 @@ func FuzzLog(f *testing.F) {
 	f.Add(plainProtocol+strings.Replace(oneColumn, `[{\"name\"`, `[null,{\"name\"`, 1), []byte{})
 	f.Fuzz(func(t *testing.T, commit string, vector []byte) {
 		if s, err := Open(t.Context(), newLog(t, commit).root); err == nil {
-			_, _ = s.Files()
+			_, _ = s.Files(t.Context())
 			s.(*snapshot).Checks()
 		}
 		_, _ = record{&add{DeletionVector: &deletionVector{StorageType: "i", PathOrInline: toZ85(vector)}}, &snapshot{}}.Deletions(t.Context())

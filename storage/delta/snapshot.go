@@ -149,7 +149,7 @@ func (l log) load(ctx context.Context, found contents, known *snapshot, version 
 
 func (s *snapshot) Version() int64 { return s.version }
 
-func (s *snapshot) Files() (*storage.Discovery, error) { return s.discover(s.files) }
+func (s *snapshot) Files(context.Context) (*storage.Discovery, error) { return s.discover(s.files) }
 
 func (s *snapshot) discover(adds []*add) (*storage.Discovery, error) {
 	found := &storage.Discovery{Columns: s.metadata.PartitionColumns}

@@ -1,4 +1,4 @@
-// Package lake is what a table format, such as Delta, gives the engine: versions of a list of Parquet files, and a way
+// Package lake is what a table format, Delta or Iceberg, gives the engine: versions of a list of Parquet files, and a way
 // to commit the next. Scans, UPDATE, DELETE and MERGE are built once on it.
 package lake
 
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
 	"skep/storage/parquet"
@@ -15,13 +16,11 @@ import (
 // Absent is the version of a place where there is no table yet.
 const Absent = -1
 
-// Open returns the latest version of the table at root.
-type Open func(ctx context.Context, root storage.Location) (Snapshot, error)
-
 // Definition is all of a table but its rows.
 type Definition struct {
 	Columns    []types.Field
-	Partition  []int // positions in Columns
+	Partition  []int       // positions in Columns
+	Hidden     []Transform // instead, in a format whose files hold all columns
 	Comment    string
 	Properties map[string]string
 }
@@ -38,7 +37,7 @@ type Snapshot interface {
 	Shape
 	Version() int64
 	// Files lists the rows' files, always in the same order, with the texts of their partition values.
-	Files() (*storage.Discovery, error)
+	Files(ctx context.Context) (*storage.Discovery, error)
 	Detail() Detail
 
 	// At returns an earlier version.
@@ -63,6 +62,7 @@ type Detail struct {
 	Created                      time.Time
 	ReaderVersion, WriterVersion int
 	Features                     []string
+	Revision                     string // changes with the definition, in a format whose versions do not
 }
 
 // Commit is a line of a table's history.
@@ -90,8 +90,9 @@ const (
 // Check is a condition that must be true of every row.
 type Check struct {
 	Name    string
-	Text    string // SQL over the table's columns
-	NotNull bool   // Name is that of a column
+	Text    string       // SQL over the table's columns
+	NotNull bool         // Name is that of a column
+	Class   sqlerr.Class // of a violation, unless it is Delta's
 }
 
 // ColumnEdit changes one column, or one field of a struct. What is zero stays as it is.
@@ -100,6 +101,7 @@ type ColumnEdit struct {
 	Add     *types.Type
 	Drop    bool
 	Rename  string
+	Retype  *types.Type
 	Comment *string
 	NotNull *bool
 	First   bool

@@ -12,6 +12,7 @@ import (
 type Stored struct {
 	Name, Physical string // empty for an element, a key or a value
 	ID             int32
+	Aliases        []string // its names in files without ids, if the Mapping is Aliased
 	Children       []Stored // as the type's
 }
 
@@ -26,6 +27,7 @@ func (s Stored) child(i int) (child Stored) {
 type Mapping struct {
 	Columns []Stored
 	ByID    bool
+	Aliased bool // with ByID, a file may have no ids
 
 	roots sync.Map // of *node, by the file's own
 }
@@ -36,19 +38,20 @@ func (f *footer) column(name string, opts Options) (*node, error) {
 	if m == nil {
 		return f.root.field(name, opts)
 	}
-	if m.ByID && !slices.ContainsFunc(f.root.children, func(n *node) bool { return n.id != 0 }) {
+	numbered := slices.ContainsFunc(f.root.children, func(n *node) bool { return n.id != 0 })
+	if m.ByID && !numbered && !m.Aliased {
 		return nil, fmt.Errorf("the table finds %s by its id, and the file has no ids", name)
 	}
 	root, done := m.roots.Load(f.root)
 	if !done {
-		root = m.renamed(f.root, m.Columns)
+		root = m.renamed(f.root, m.Columns, numbered)
 		m.roots.Store(f.root, root)
 	}
 	return root.(*node).field(name, opts)
 }
 
 // renamed returns n with the table's names. A field that the table has dropped stays, for its levels, without a name.
-func (m *Mapping) renamed(n *node, parts []Stored) *node {
+func (m *Mapping) renamed(n *node, parts []Stored, numbered bool) *node {
 	copied := *n
 	if len(parts) == 0 {
 		return &copied
@@ -57,6 +60,9 @@ func (m *Mapping) renamed(n *node, parts []Stored) *node {
 	for i, child := range n.children {
 		if n.kind == types.KindStruct {
 			i = slices.IndexFunc(parts, func(s Stored) bool {
+				if m.Aliased && !numbered {
+					return slices.Contains(s.Aliases, child.name)
+				}
 				return m.ByID && child.id == s.ID || !m.ByID && child.name == s.Physical
 			})
 		}
@@ -64,7 +70,7 @@ func (m *Mapping) renamed(n *node, parts []Stored) *node {
 		if i >= 0 && i < len(parts) {
 			part = parts[i]
 		}
-		child = m.renamed(child, part.Children)
+		child = m.renamed(child, part.Children, numbered)
 		child.name, copied.children = part.Name, append(copied.children, child)
 	}
 	return &copied
