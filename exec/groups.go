@@ -38,6 +38,9 @@ type partial struct {
 	table   *groupTable
 	states  []function.Accumulator
 	account *pool.Account
+
+	morsel  [2]int // the pipeline and the morsel of its last rows
+	runEnds []int  // its groups when each morsel began
 }
 
 func (x *executor) newGrouping(memory *pool.Budget, keys []*types.Type) *grouping {
@@ -65,6 +68,7 @@ func (g *grouping) add(w *worker, feed int, b *vector.Batch) error {
 		return backlog.collectors[feed].add(w, b)
 	}
 	p := g.of(w)
+	p.noteMorsel(w)
 	if err := g.update(p, feed, b); err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (g *grouping) update(p *partial, feed int, b *vector.Batch) error {
 
 func (g *grouping) restart(p *partial) {
 	p.table.reset()
-	p.states = p.states[:0]
+	p.states, p.runEnds = p.states[:0], nil
 	for _, newState := range g.makers {
 		p.states = append(p.states, newState())
 	}
@@ -177,25 +181,45 @@ func (g *grouping) emit(d *demand) error {
 }
 
 // emitPartitioned divides the groups by hash. Each partition is a morsel that one worker merges and pushes on.
-func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) error {
-	width, backlog := min(bits.Len(uint(total/(partitionBatches*g.x.BatchRows))), 12), g.backlog.Load()
-	if backlog != nil {
-		width, total = partitionBits, math.MaxInt
-		if err := g.x.each(len(g.partials), total, backlog.flush); err != nil {
-			return err
-		}
+// The groups that need no merge follow.
+func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (err error) {
+	var complete []groupRun
+	var rest [][]int32
+	backlog, merging := g.backlog.Load(), total
+	if backlog == nil {
+		complete, rest, err = g.completeRuns(partials, total)
+	} else {
+		total = math.MaxInt
+		err = g.x.each(len(g.partials), total, backlog.flush)
 	}
-	members := make([][][]int32, len(partials))
-	err := g.x.each(len(partials), total, func(_ *pool.Task, i int) error {
-		members[i] = partials[i].members(width, 0)
-		return nil
-	})
 	if err != nil {
 		return err
 	}
-	return g.x.drive(source{morsels: 1 << width, rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
+	for _, run := range complete {
+		merging -= run.hi - run.lo
+	}
+	width := min(bits.Len(uint(merging/(partitionBatches*g.x.BatchRows))), 12)
+	if backlog != nil {
+		width = partitionBits
+	}
+	members := make([][][]int32, len(partials))
+	if err := g.x.each(len(partials), total, func(_ *pool.Task, i int) error {
+		if rest == nil {
+			members[i] = partials[i].members(width, 0)
+		} else {
+			members[i] = partials[i].membersAmong(rest[i], width)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	runs := slices.Collect(slices.Chunk(complete, morselBatches))
+	return g.x.drive(source{morsels: 1<<width + len(runs), rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
 		merged, out := g.newPartial(g.buffers), g.newOutput(next)
 		return func(partition int) error {
+			if partition >= 1<<width {
+				return out.pushRuns(partials, runs[partition-1<<width])
+			}
 			g.restart(merged)
 			for i, p := range partials {
 				if err := merged.absorb(w.task, p, members[i][partition]); err != nil {
@@ -217,6 +241,19 @@ func (p *partial) members(width, level int) [][]int32 {
 	return bucketRows(len(hashes), 1<<width, func(group int) int { return partitionOf(hashes[group], width, level) })
 }
 
+// membersAmong is members for some groups.
+func (p *partial) membersAmong(groups []int32, width int) [][]int32 {
+	hashes := p.table.hashes
+	p.table.slots = make([]uint64, minSlots)
+	lists := bucketRows(len(groups), 1<<width, func(i int) int { return partitionOf(hashes[groups[i]], width, 0) })
+	for _, list := range lists {
+		for i, at := range list {
+			list[i] = groups[at]
+		}
+	}
+	return lists
+}
+
 // bucketRows returns the rows below n that fall in each bucket, ascending.
 func bucketRows(n, buckets int, bucketOf func(row int) int) [][]int32 {
 	sizes := make([]int, buckets)
@@ -232,62 +269,4 @@ func bucketRows(n, buckets int, bucketOf func(row int) int) [][]int32 {
 		lists[bucket] = append(lists[bucket], int32(row))
 	}
 	return lists
-}
-
-// groupOutput makes one worker's result batches.
-type groupOutput struct {
-	keys    vector.BatchView
-	results *vector.Batch
-	out     vector.Batch
-	next    push
-}
-
-func (g *grouping) newOutput(next push) *groupOutput {
-	return &groupOutput{results: vector.NewBatch(g.results), next: next}
-}
-
-func (o *groupOutput) pushAll(p *partial) error {
-	for lo, size := 0, p.table.BatchRows; lo < p.table.len(); lo += size {
-		b, err := o.of(p, lo, min(lo+size, p.table.len()))
-		if err == nil {
-			err = o.next(b)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *groupOutput) of(p *partial, lo, hi int) (*vector.Batch, error) {
-	o.results.Reset()
-	for i, state := range p.states {
-		if err := state.Result(lo, hi, o.results.Cols[i]); err != nil {
-			return nil, err
-		}
-	}
-	keys := o.keys.Of(p.table.keys, lo, hi)
-	for _, key := range keys.Cols {
-		normalizeZeros(key)
-	}
-	o.out = vector.Batch{Cols: append(append(o.out.Cols[:0], keys.Cols...), o.results.Cols...), N: hi - lo}
-	return &o.out, nil
-}
-
-// normalizeZeros shows the group of 0.0 and -0.0 as 0.0, whichever came first.
-func normalizeZeros(key *vector.Vector) {
-	switch key.Type.Kind {
-	case types.KindDouble:
-		dropSignOfZero(vector.Values[float64](key))
-	case types.KindFloat:
-		dropSignOfZero(vector.Values[float32](key))
-	}
-}
-
-func dropSignOfZero[T float32 | float64](values []T) {
-	for i, x := range values {
-		if x == 0 && math.Signbit(float64(x)) {
-			values[i] = 0
-		}
-	}
 }

@@ -57,6 +57,15 @@ func TestGroupingSetsAndSharedQueries(t *testing.T) {
 	})
 }
 
+func TestGroupsOfClusteredKeys(t *testing.T) {
+	sameInEveryMode(t, 24, func(m *sqlMaker) string {
+		key := m.oneOf("id div 3", "CAST(-id div 7 AS SMALLINT)", "nullif(id div 5, 100)", "IF(id % 400 = 0, NULL, id div 40)",
+			"IF(id % 500 = 499, 2, id div 2)", "date_add(DATE '2020-01-01', CAST(id div 50 AS INT))")
+		return fmt.Sprintf("SELECT count(*), sum(hash(*)) FROM (SELECT %s AS a, %s AS k, sum(id), %s FROM range(1500) GROUP BY a, k)",
+			m.oneOf("0", "id % 2", "string(id % 3)"), key, m.oneOf("count(*)", "count(DISTINCT id % 4)", "max(id) FILTER (WHERE id % 2 = 0)"))
+	})
+}
+
 func limitedSession(t *testing.T, disk int64) (*session.Session, *spill.Disk) {
 	config := sessiontest.Config(t, conf.QueryMemoryLimit+"=12m")
 	config.Exec.Disk = spill.NewDisk(t.TempDir(), conf.SpillLimit, disk)

@@ -3,6 +3,7 @@ package parquet
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/types"
@@ -10,7 +11,7 @@ import (
 )
 
 // minSplitRows is the smallest part of a row group that is worth decoding its dictionaries again for.
-const minSplitRows = 1 << 16
+const minSplitRows = 40_000
 
 // split is rows lo to hi-1 of a row group.
 type split struct {
@@ -54,14 +55,19 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 	return s, nil
 }
 
-// subdivide cuts the row groups that are larger than a worker's share of the scan.
+// subdivide cuts the row groups that would take a worker past its share of the scan, so that all end together.
 func (s *scan) subdivide(workers int) {
-	share := max((s.rows+int64(workers)-1)/int64(workers), minSplitRows)
+	share, loads := (s.rows+int64(workers)-1)/int64(workers), make([]int64, workers)
 	var splits []split
-	for _, whole := range s.splits {
-		parts := (whole.hi + share - 1) / share
-		for part := range parts {
-			splits = append(splits, split{whole.file, whole.group, whole.hi * part / parts, whole.hi * (part + 1) / parts, whole.first})
+	for _, rest := range s.splits {
+		for rest.lo < rest.hi {
+			idlest := slices.Index(loads, slices.Min(loads)) // takes the next split
+			part := rest
+			if end := rest.lo + max(share-loads[idlest], minSplitRows); rest.hi-end >= minSplitRows {
+				part.hi = end
+			}
+			splits, rest.lo = append(splits, part), part.hi
+			loads[idlest] += part.hi - part.lo
 		}
 	}
 	s.splits = splits
