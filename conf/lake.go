@@ -35,6 +35,8 @@ var lakeSettings = []Setting{
 		"", deltaExtension, icebergExtension, deltaExtension+","+icebergExtension, icebergExtension+","+deltaExtension),
 	define(Session, "spark.sql.catalog.spark_catalog", Choice, "builtin", "All are the same catalog.",
 		"builtin", "org.apache.spark.sql.delta.catalog.DeltaCatalog", "org.apache.iceberg.spark.SparkSessionCatalog"),
+	define(Session, "spark.sql.catalog.spark_catalog.type", Choice, "hive", "The metastore holds spark_catalog's Iceberg tables beside its others.", "hive"),
+	define(Session, "spark.sql.catalog.spark_catalog.cache-enabled", Bool, "false", "Has no effect: each statement sees an Iceberg table's latest commit."),
 	pin("spark.wap.branch", ""),
 	pin("spark.wap.id", ""),
 	pin("spark.databricks.delta.schema.autoMerge.enabled", "false"),
