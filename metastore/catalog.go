@@ -96,3 +96,8 @@ func NameID(database, name string) string { return database + "/" + name }
 
 // Origin undoes NameID. It reports false for any other ID, such as that of a table that is yet to be created.
 func Origin(id string) (database, name string, stored bool) { return strings.Cut(id, "/") }
+
+// IcebergTable is all that an Iceberg catalog knows of a table. Dropping it leaves its files.
+func IcebergTable(database, name, metadata string) Table {
+	return Table{ID: NameID(database, name), Database: database, Name: name, Kind: External, Provider: "iceberg", Metadata: metadata}
+}

@@ -86,6 +86,11 @@ func (t *Tx) DeleteGrant(ctx context.Context, g Grant) error {
 		string(g.Principal), g.Kind, g.Object, g.Privilege)
 }
 
+// EndGrantsByName ends the grants that are kept under the name of a table of another catalog.
+func (t *Tx) EndGrantsByName(ctx context.Context, table *Table) error {
+	return t.moveGrants(ctx, NameID(table.Database, table.Name), "")
+}
+
 // moveGrants gives the grants that are kept under a table's name to another name, or ends them if that is empty.
 func (c conn) moveGrants(ctx context.Context, from, to string) error {
 	err := c.exec(ctx, "DELETE FROM skep_grants WHERE kind = 'TABLE' AND object = $1", cmp.Or(to, from))

@@ -215,6 +215,15 @@ func (r *run) setOwner(s *ast.SetOwner) error {
 	if err != nil {
 		return err
 	}
+	if s.Of.Kind == ast.OnTable && isFurther(on.Database) {
+		t, err := r.tableOrView(s.Of.Name)
+		if err == nil {
+			err = r.setFurtherOwner(t, s.User)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return r.update(func(tx *metastore.Tx) error {
 		if s.Of.Kind == ast.OnDatabase {
 			db, err := r.existingDatabase(tx.Reader, on.Database)

@@ -102,6 +102,9 @@ func (r *run) dropDatabase(s *ast.DropDatabase) error {
 	if name == defaultDatabase {
 		return sqlerr.UnsupportedFeature.Sub("DROP_DATABASE").Errorf("The default database cannot be dropped.")
 	}
+	if err := r.checkUnnested(name); err != nil {
+		return err
+	}
 	var db *metastore.Database
 	var tables []metastore.Table
 	err = r.update(func(tx *metastore.Tx) (err error) {

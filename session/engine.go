@@ -17,6 +17,7 @@ import (
 	"skep/exec"
 	"skep/metastore"
 	"skep/pool"
+	"skep/session/further"
 	"skep/session/journal"
 	"skep/storage"
 )
@@ -54,6 +55,7 @@ type Engine struct {
 	cache       tableCache
 	private     privateFiles
 	globalViews registry[metastore.Table]
+	further     []*further.Catalog
 	firstScope  scope
 	single      *state   // of all sessions, in single-session mode
 	noted       sync.Map // the ignored settings that the log has named

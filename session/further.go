@@ -4,67 +4,43 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"skep/conf"
 	"skep/metastore"
-	"skep/metastore/jdbc"
+	"skep/session/further"
 	"skep/sql/ast"
 	"skep/sql/sqlerr"
+	"skep/storage"
+	"skep/storage/iceberg"
+	"skep/storage/lake"
 )
 
-// catalogTypes are the values of a catalog's option type, by the class that its option catalog-impl may give instead.
-var catalogTypes = map[string]string{
-	"org.apache.iceberg.rest.RESTCatalog": "rest",
-	"org.apache.iceberg.jdbc.JdbcCatalog": "jdbc",
-	"org.apache.iceberg.hive.HiveCatalog": "hive",
-}
+// What statements do otherwise in a further catalog than in spark_catalog.
 
-// openCatalogs connects to none, so one that is down fails only its own statements.
 func (e *Engine) openCatalogs() error {
-	further := map[string]metastore.TableCatalog{}
-	for name, c := range e.config.Settings.Catalogs() {
-		if c.Class == "" {
-			return fmt.Errorf("the catalog %s has options but no class; add %s%[1]s=org.apache.iceberg.spark.SparkCatalog", name, conf.CatalogPrefix)
-		}
-		opened, err := e.openCatalog(name, c.Options)
+	all := map[string]metastore.TableCatalog{}
+	for name, defined := range e.config.Settings.Catalogs() {
+		c, err := further.Open(name, defined, e.config.Settings)
 		if err != nil {
 			return fmt.Errorf("%s%s: %w", conf.CatalogPrefix, name, err)
 		}
-		further[name] = opened
+		all[name], e.further = c, append(e.further, c)
 	}
-	e.config.Store = e.config.Store.With(further)
+	e.config.Store = e.config.Store.With(all)
 	return nil
 }
 
-func (e *Engine) openCatalog(name string, options map[string]string) (metastore.TableCatalog, error) {
-	class := options["catalog-impl"]
-	switch kind := strings.ToLower(cmp.Or(catalogTypes[class], class, options["type"], "hive")); kind {
-	case "jdbc":
-		return jdbc.Open(name, options["uri"], optionsWithin(options, "jdbc."))
-	default:
-		return nil, sqlerr.Unsupported("a catalog of the type %s; the types are rest, jdbc and hive", cmp.Or(class, kind))
-	}
-}
-
-func optionsWithin(options map[string]string, prefix string) map[string]string {
-	within := map[string]string{}
-	for key, value := range options {
-		if rest, found := strings.CutPrefix(key, prefix); found {
-			within[rest] = value
-		}
-	}
-	return within
-}
-
 func (e *Engine) closeCatalogs() (err error) {
-	for _, name := range e.config.Store.Catalogs() {
-		if c, ok := e.config.Store.Further(name).(io.Closer); ok {
-			err = errors.Join(err, c.Close())
-		}
+	for _, c := range e.further {
+		err = errors.Join(err, c.Close())
 	}
 	return err
+}
+
+// furtherOf returns nil for a table of spark_catalog.
+func (r *run) furtherOf(t *metastore.Table) *further.Catalog {
+	c, _ := r.store().Further(catalogOf(t.Database)).(*further.Catalog)
+	return c
 }
 
 // withCatalogsFormat makes a table of a further catalog an Iceberg table, which is all that one holds.
@@ -74,10 +50,78 @@ func (r *run) withCatalogsFormat(s *ast.CreateTable) (*ast.CreateTable, error) {
 		return s, nil // the statement says what is wrong with its name
 	}
 	// To Iceberg's catalog, USING parquet names the format of the table's files.
-	if format := formatName(s.Using); isHive(s.Hive) || format != "" && format != "iceberg" && format != "parquet" {
+	if format := formatName(s.Using); isHive(s.Hive) || format != "" && format != icebergFormat && format != "parquet" {
 		return nil, onlyInSparkCatalog(database, "a table in the format "+cmp.Or(s.Using, "of Hive"))
 	}
 	s = new(*s)
-	s.Using = "iceberg"
+	s.Using = icebergFormat
 	return s, nil
+}
+
+// placeFurther has the catalog choose a new table's folder, unless the statement has. No such table is managed.
+func (r *run) placeFurther(t *metastore.Table, db *metastore.Database) error {
+	location := t.Location
+	if t.Kind == metastore.Managed {
+		t.Kind, location = metastore.External, ""
+	}
+	if err := r.wait(func() error { return r.furtherOf(t).Place(r.ctx, t, db, location) }); err != nil || !r.engine().authorizes() {
+		return err
+	}
+	// Another engine may have dropped an earlier table of the name.
+	return r.update(func(tx *metastore.Tx) error {
+		return firstError(r.checkFree(tx.Reader, t), tx.EndGrantsByName(r.ctx, t))
+	})
+}
+
+// setFurtherOwner commits the owner to the table's metadata.
+func (r *run) setFurtherOwner(t *metastore.Table, owner string) error {
+	l, err := r.lake(t)
+	if err != nil {
+		return err
+	}
+	w, err := r.beginLake(t, l, lake.Keep, "SET TBLPROPERTIES")
+	if err == nil {
+		err = w.tx.SetProperty(further.OwnerKey, &owner)
+	}
+	if err != nil {
+		return err
+	}
+	return r.writeLake(w)
+}
+
+// purging returns what deletes t's files once it is dropped. Its folder may hold others, of tables that no list shows.
+func (r *run) purging(t *metastore.Table) (purge func() error, err error) {
+	l, err := r.lake(t)
+	if err == nil {
+		err = firstError(r.checkWritable(l.root), r.checkOwnsFolder(t, l))
+	}
+	if err != nil {
+		return nil, err
+	}
+	files, err := await(r, func() ([]storage.File, error) { return l.Snapshot.(*iceberg.Snapshot).AllFiles(r.ctx) })
+	if err == nil {
+		files, err = r.withinFolder(l, files)
+	}
+	return func() error { return r.deleteGarbage(l, files) }, err
+}
+
+// checkUnnested fails if a database holds databases, which even CASCADE does not drop.
+func (r *run) checkUnnested(name string) error {
+	if !isFurther(name) || !mayExist(name) {
+		return nil
+	}
+	// The statement itself says if there is no such database.
+	if nested, _ := await(r, func() ([]metastore.Database, error) { return r.store().DatabasesIn(r.ctx, name) }); len(nested) > 0 {
+		return sqlerr.SchemaNotEmpty.Errorf("The database %s holds the database %s. Drop that first.", quotedDatabase(name), quotedDatabase(nested[0].Name))
+	}
+	return nil
+}
+
+// placing checks a statement that chooses a folder in a further catalog. There the files say where a table is and who
+// owns it, so whoever can write them could read anything.
+func (g guard) placing(database []string) error {
+	if name, _ := g.databaseName(g.env, database); isFurther(name) {
+		return g.administrator("choose a location in the catalog " + catalogOf(name))
+	}
+	return nil
 }

@@ -146,7 +146,7 @@ func (g guard) write(name ast.Name) error {
 		return g.table(toModify, name)
 	case isTemporary(t) && t.Database != "":
 		return onlyAdministrators("write through a global temporary view")
-	case t.Kind != metastore.External || t.Location == "":
+	case t.Kind != metastore.External || t.Location == "" || isFurther(t.Database): // see placing
 		return nil
 	}
 	owner, err := g.rightsOf(t.Owner)

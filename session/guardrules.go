@@ -77,14 +77,21 @@ func (g guard) createDatabase(s *ast.CreateDatabase) error {
 	} else if !g.who.onCatalog(toCreate, name) {
 		return g.denied(g.who, toCreate, "the catalog "+catalogOf(name))
 	}
-	return g.location(s.Location, g.inWarehouse, toSelect, toModify)
+	return g.databaseLocation(s.Name, s.Location)
 }
 
 func (g guard) alterDatabase(s *ast.AlterDatabase) error {
 	if err := g.database(toOwn, s.Name.Parts...); err != nil {
 		return err
 	}
-	return g.location(s.Location, g.inWarehouse, toSelect, toModify)
+	return g.databaseLocation(s.Name, s.Location)
+}
+
+func (g guard) databaseLocation(name ast.Name, location *string) error {
+	if err := g.placing(name.Parts); err != nil && location != nil {
+		return err
+	}
+	return g.location(location, g.inWarehouse, toSelect, toModify)
 }
 
 // create checks a new table or view. One that it replaces must be the user's.
@@ -116,6 +123,9 @@ func (g guard) createTable(s *ast.CreateTable) error {
 	}
 	if s.Location != nil {
 		paths = append(paths, *s.Location)
+	}
+	if err == nil && len(paths) > 0 {
+		err = g.placing(s.Name.Parts[:len(s.Name.Parts)-1])
 	}
 	for i := 0; i < len(paths) && err == nil; i++ {
 		err = g.location(&paths[i], g.inDatabaseOf(s.Name), needed...)

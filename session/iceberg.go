@@ -35,6 +35,11 @@ func (r *run) openIceberg(t *metastore.Table, root storage.Location) (lake.Snaps
 
 // icebergCatalog returns what loads and commits t. Its calls come while the statement holds no worker.
 func (r *run) icebergCatalog(t *metastore.Table, root storage.Location) iceberg.Catalog {
+	if c := r.furtherOf(t); c != nil {
+		if served := c.Served(t); served != nil {
+			return served
+		}
+	}
 	return &iceberg.Pointer{
 		Root: root, At: t.Metadata,
 		Reread: func(context.Context) (string, error) {

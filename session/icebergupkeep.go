@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -121,14 +122,9 @@ func (r *run) expireSnapshots(c procedureCall) (*Rows, error) {
 	var garbage []storage.File
 	var counts [iceberg.Statistics + 1]int64
 	for role, files := range unused {
-		// Metadata may name any file, so only those in the table's own folder are deleted.
-		within, err := reallyWithin(l.root, slices.DeleteFunc(slices.Clone(files), func(f storage.File) bool {
-			return !strings.HasPrefix(f.FS.URI(f.Path), l.root.String()+"/")
-		}))
+		within, err := r.withinFolder(l, files)
 		if err != nil {
 			return nil, err
-		} else if len(within) < len(files) {
-			r.op.logf("WARNING: %d files that the table no longer needs were kept, because they are outside its folder", len(files)-len(within))
 		}
 		garbage, counts[role] = append(garbage, within...), int64(len(within))
 	}
@@ -136,6 +132,17 @@ func (r *run) expireSnapshots(c procedureCall) (*Rows, error) {
 		"deleted_data_files_count", "deleted_position_delete_files_count", "deleted_equality_delete_files_count",
 		"deleted_manifest_files_count", "deleted_manifest_lists_count", "deleted_statistics_files_count",
 	}, counts[:]...), r.deleteGarbage(l, garbage)
+}
+
+// withinFolder returns those of a table's files that may be deleted, since metadata can name any file.
+func (r *run) withinFolder(l *lakeTable, files []storage.File) ([]storage.File, error) {
+	within, err := reallyWithin(l.root, slices.DeleteFunc(slices.Clone(files), func(f storage.File) bool {
+		return !strings.HasPrefix(f.FS.URI(f.Path), l.root.String()+"/")
+	}))
+	if err == nil && len(within) < len(files) {
+		r.op.logf("WARNING: %d files that the table no longer needs were kept, because they are outside its folder", len(files)-len(within))
+	}
+	return within, err
 }
 
 // youngestOrphan is the least age that remove_orphan_files takes, as in Spark.
@@ -181,7 +188,7 @@ func (r *run) rollBack(c procedureCall) (*Rows, error) {
 func (r *run) registerTable(c procedureCall) (*Rows, error) {
 	uri := c.args["metadata_file"].Str()
 	at, err := storage.Locate(uri)
-	if err := firstError(firstError(err, c.create(c.of, false)), r.checkPath(c.who, uri, toSelect)); err != nil {
+	if err := cmp.Or(err, c.create(c.of, false), c.placing(c.of.Parts[:len(c.of.Parts)-1]), r.checkPath(c.who, uri, toSelect)); err != nil {
 		return nil, err
 	}
 	t, _, err := r.newTable(c.of)
@@ -205,8 +212,8 @@ func (r *run) registerTable(c procedureCall) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := r.lake(t)
-	if err != nil {
+	l, err := await(r, func() (*iceberg.Snapshot, error) { return iceberg.Open(r.ctx, at, &iceberg.Pointer{At: uri}) })
+	if err := firstError(err, r.checkListed(t, []storage.File{{FS: at.FS, Path: at.Path}})); err != nil {
 		return nil, err
 	}
 	rows := countRow([]string{"current_snapshot_id", "total_records_count", "total_data_files_count"}, l.Version(), 0, 0)

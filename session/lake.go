@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skep/metastore"
+	"skep/session/further"
 	"skep/sql/analyzer"
 	"skep/sql/ast"
 	"skep/sql/datetime"
@@ -99,6 +100,10 @@ func (r *run) lake(t *metastore.Table) (*lakeTable, error) {
 func defined(t *metastore.Table, def lake.Definition) *metastore.Table {
 	now := *t
 	now.Columns, now.Comment, now.Properties, now.PartitionedBy = metastore.Columns(def.Columns), def.Comment, def.Properties, nil
+	if _, found := def.Properties[further.OwnerKey]; found && isIceberg(t) { // as in Spark, it does not show as a property
+		now.Properties = maps.Clone(def.Properties)
+		delete(now.Properties, further.OwnerKey)
+	}
 	for _, i := range namedPartitions(def) {
 		now.PartitionedBy = append(now.PartitionedBy, def.Columns[i].Name)
 	}

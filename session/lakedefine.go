@@ -63,6 +63,9 @@ func (r *run) lakeEntry(s *ast.CreateTable) (t *metastore.Table, isNew bool, err
 	case s.MustExist:
 		return nil, false, tableNotFound(s.Name)
 	}
+	if isFurther(t.Database) {
+		return t, true, r.placeFurther(t, db)
+	}
 	// A renamed table keeps its folder.
 	claims, err := await(r, func() ([]metastore.Claim, error) { return r.store().Claims(r.ctx, t.Location) })
 	if t.Kind == metastore.Managed && len(claims) > 0 {
@@ -132,6 +135,9 @@ func (r *run) createLake(s *ast.CreateTable) error {
 	def, source, err := r.lakeDefinition(s)
 	if err != nil {
 		return err
+	}
+	if c := r.furtherOf(t); c != nil {
+		def.Properties = c.Properties(def.Properties, t.Owner)
 	}
 	l, err := r.lakeOrAbsent(t)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"skep/metastore"
+	"skep/session/further"
 	"skep/sql/sqlerr"
 	"skep/storage"
 )
@@ -26,7 +27,7 @@ func locationWithin(parent, text string) (string, error) {
 // protector says why the files at a location must not be deleted, or returns "". The claims of owner, which may be
 // nil, do not count. With inside set, a location within another table's is protected too.
 func (r *run) protector(from metastore.Reader, at storage.Location, owner *metastore.Table, inside bool) (string, error) {
-	if at.Holds(r.engine().warehouse) {
+	if at.Holds(r.engine().warehouse) || slices.ContainsFunc(r.engine().further, func(c *further.Catalog) bool { return c.WarehouseWithin(at) }) {
 		return "it holds the warehouse", nil
 	}
 	if r.checkWritable(at) != nil {

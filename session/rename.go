@@ -27,7 +27,13 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 		}
 		return nil
 	}
+	if isFurther(t.Database) && to.Parts[0] != catalogOf(t.Database) && len(to.Parts) > 1 { // the new name is within the table's catalog
+		to.Parts = append([]string{catalogOf(t.Database)}, to.Parts...)
+	}
 	database, name, err := r.qualify(r.env, to)
+	if isFurther(t.Database) {
+		name = to.Last()
+	}
 	if err := firstError(err, checkName(name)); err != nil {
 		return err
 	}

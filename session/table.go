@@ -172,12 +172,22 @@ func (r *run) dropTable(s *ast.DropTable) error {
 	case !s.View && isView(t):
 		return sqlerr.WrongCommandForObjectType.Errorf("%s is a view. Use DROP VIEW.", quoted(t))
 	}
+	var purge func() error
+	if t.Kind == metastore.Managed {
+		purge = func() error { return r.deleteFiles(t.Location, nil) }
+	} else if s.Purge && isFurther(t.Database) {
+		if purge, err = r.purging(t); err != nil {
+			return err
+		}
+	}
 	err = r.update(func(tx *metastore.Tx) error {
-		_, err := r.reread(tx.Reader, t)
-		return firstError(err, tx.DeleteTable(r.ctx, t))
+		if _, err := r.reread(tx.Reader, t); err != nil {
+			return err
+		}
+		return tx.DeleteTable(r.ctx, t)
 	})
-	if r.uncache(t); err == nil && t.Kind == metastore.Managed {
-		return r.deleteFiles(t.Location, nil)
+	if r.uncache(t); err == nil && purge != nil {
+		return purge()
 	}
 	if s.IfExists && sqlerr.TableOrViewNotFound.Has(err) {
 		return nil

@@ -15,24 +15,18 @@ const (
 	whereTable   = " WHERE catalog_name = $1 AND table_namespace = $2 AND table_name = $3 AND {type} = 'TABLE'"
 )
 
-func tableOf(database string, row [2]string) metastore.Table {
-	return metastore.Table{
-		ID: metastore.NameID(database, row[0]), Database: database, Name: row[0], Kind: metastore.External, Provider: "iceberg", Metadata: row[1],
-	}
-}
-
 func (c *Catalog) Table(ctx context.Context, database, name string) (*metastore.Table, error) {
 	rows, err := c.pairs(ctx, selectTables+" AND table_name = $3", database, name)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	return new(tableOf(database, rows[0])), nil
+	return new(metastore.IcebergTable(database, name, rows[0][1])), nil
 }
 
 func (c *Catalog) Tables(ctx context.Context, database string) (all []metastore.Table, err error) {
 	rows, err := c.pairs(ctx, selectTables, database)
 	for _, row := range rows {
-		all = append(all, tableOf(database, row))
+		all = append(all, metastore.IcebergTable(database, row[0], row[1]))
 	}
 	slices.SortFunc(all, func(a, b metastore.Table) int { return strings.Compare(a.Name, b.Name) })
 	return all, err

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
 
 	"skep/sql/sqlerr"
 	"skep/storage/lake"
@@ -41,6 +42,15 @@ func (c *Commit) MarshalJSON() ([]byte, error) {
 		Requirements []table.Requirement `json:"requirements"`
 		Updates      []table.Update      `json:"updates"`
 	}{c.requirements, c.updates})
+}
+
+// AssignUUID replaces the id that a commit gives the table which it creates.
+func (c *Commit) AssignUUID(id uuid.UUID) {
+	for i, update := range c.updates {
+		if update.Action() == table.UpdateAssignUUID {
+			c.updates[i] = table.NewAssignUUIDUpdate(id)
+		}
+	}
 }
 
 // apply returns the metadata that follows from the updates.
@@ -83,6 +93,9 @@ func (m *Metadata) URI() string { return m.uri }
 
 // Location is the URI of the table's folder.
 func (m *Metadata) Location() string { return m.table.Location() }
+
+// Property returns one of the table's, or nothing.
+func (m *Metadata) Property(key string) string { return m.table.Properties()[key] }
 
 // Definition fails if the table has a type that SQL has not.
 func (m *Metadata) Definition() (lake.Definition, error) {

@@ -113,6 +113,24 @@ func (s *Snapshot) Garbage(ctx context.Context, since time.Time) (orphans []stor
 	return orphans, nil
 }
 
+// AllFiles returns the files of all snapshots, and those of the metadata.
+func (s *Snapshot) AllFiles(ctx context.Context) (all []storage.File, err error) {
+	used, err := s.uses(ctx, func(int64) bool { return true })
+	if err := cmp.Or(s.checkCollectable(), err); err != nil {
+		return nil, err
+	}
+	uris := append(slices.Collect(maps.Keys(used)), s.metadata.uri)
+	for earlier := range s.meta.PreviousFiles() {
+		uris = append(uris, earlier.MetadataFile)
+	}
+	for _, uri := range uris {
+		if file, err := fileAt(uri, 0); err == nil {
+			all = append(all, file)
+		}
+	}
+	return all, nil
+}
+
 // Expiry says which snapshots expire. What is zero follows the table's properties.
 type Expiry struct {
 	OlderThan  time.Time
