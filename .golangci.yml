@@ -34,10 +34,15 @@ linters:
           allow: [skep/storage, skep/exec/vector, skep/sql/types, skep/sql/sqlerr, skep/sql/decimal, skep/sql/datetime, skep/sql/variant]
           deny: [{ pkg: skep/, desc: storage knows only vectors and values }]
         metastore:
-          files: ["**/metastore/**", "!$test"]
+          files: ["**/metastore/**", "!**/metastore/hive/**", "!$test"]
           list-mode: lax
-          allow: [skep/metastore, skep/sql/types, skep/sql/sqlerr]
-          deny: [{ pkg: skep/, desc: metastore knows only types and errors }]
+          allow: [skep/metastore, skep/sql/types, skep/sql/sqlerr, skep/sql/datetime]
+          deny: [{ pkg: skep/, desc: metastore knows only values and errors }]
+        hive:
+          files: ["**/metastore/hive/**", "!$test"]
+          list-mode: lax
+          allow: [skep/metastore, skep/storage, skep/sql/types, skep/sql/sqlerr, skep/sql/ast, skep/sql/parser]
+          deny: [{ pkg: skep/, desc: Hive's protocol knows definitions and folders and runs no query }]
         exec:
           files: ["**/exec/**", "!$test"]
           list-mode: lax

@@ -39,7 +39,7 @@ const (
 	ParquetAsString  = "spark.sql.parquet.binaryAsString"
 )
 
-var registry = slices.Concat(serverSettings, accessSettings, lakeSettings, resourceSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
+var registry = slices.Concat(serverSettings, accessSettings, lakeSettings, hiveSettings, resourceSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
 
 func define(scope Scope, key string, t Type, value, meaning string, choices ...string) Setting {
 	return Setting{Key: key, Type: t, Scope: scope, Default: value, Meaning: meaning, Choices: choices}
@@ -95,7 +95,6 @@ func pin(key, value string, choices ...string) Setting {
 }
 
 var pinnedSettings = []Setting{
-	pin("hive.metastore.uris", ""),
 	pin("hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"),
 	pin("spark.sql.allowNamedFunctionArguments", "true"),
 	pin("spark.sql.ansi.enforceReservedKeywords", "false"),

@@ -67,7 +67,7 @@ func (s Settings) List(key string) []string {
 // Duration returns a Duration setting, or 0 if it is unset.
 func (s Settings) Duration(key string) time.Duration {
 	text := s.Get(key)
-	if _, err := strconv.Atoi(text); err == nil && strings.HasPrefix(key, "hive.") && key != CookieAge && key != LoginTimeout {
+	if _, err := strconv.Atoi(text); err == nil && strings.HasPrefix(key, "hive.") && key != CookieAge && key != LoginTimeout && key != HiveTimeout {
 		text += "ms" // Hive's other bare numbers are milliseconds
 	}
 	n, _ := parseAmount(text, durationUnits)

@@ -38,8 +38,7 @@ type CatalogReader interface {
 	Functions(ctx context.Context, database string) ([]Function, error)
 	Partition(ctx context.Context, t *Table, name string) (*Partition, error)
 	Partitions(ctx context.Context, t *Table) ([]Partition, error)
-	// PartitionsBetween returns the partitions whose sort keys are from lo and below hi.
-	PartitionsBetween(ctx context.Context, t *Table, lo, hi []byte) ([]Partition, error)
+	PartitionsWithin(ctx context.Context, t *Table, f PartitionFilter) ([]Partition, error)
 	// HasMorePartitions reports whether a table has more than n, at the cost of n.
 	HasMorePartitions(ctx context.Context, t *Table, n int) (bool, error)
 	// SamplePartitions returns up to n partitions, evenly spread from the first to the last, and the count of all.
@@ -63,6 +62,17 @@ type CatalogWriter interface {
 type Catalog interface {
 	CatalogReader
 	CatalogWriter
+}
+
+// Batcher is a Catalog that cannot undo a change, and so holds back those of a transaction until its end.
+type Batcher interface {
+	Begin() Batch
+}
+
+// Batch is a Catalog whose changes are not made, nor seen, before Apply.
+type Batch interface {
+	Catalog
+	Apply(ctx context.Context) error
 }
 
 // TableCatalog is a further catalog, which has neither partitions nor functions.

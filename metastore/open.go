@@ -170,14 +170,22 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		return failure(err)
 	}
 	defer func() { _ = tx.Rollback() }() // fails only after a commit, or on a connection that is gone
-	catalog := s.catalogs.through(conn{tx})
+	catalogs, batch := s.catalogs, Batch(nil)
+	if batcher, ok := catalogs.over.(Batcher); ok {
+		batch = batcher.Begin()
+		catalogs.over = batch
+	}
+	catalog := catalogs.through(conn{tx})
 	t := &Tx{Reader{catalog, conn{tx}}, catalog}
 	if s.postgres {
 		if err := t.exec(ctx, "SELECT pg_advisory_xact_lock($1)", int64(catalogLock)); err != nil {
 			return err
 		}
 	}
-	if err := change(t); err != nil {
+	if err = change(t); err == nil && batch != nil {
+		err = batch.Apply(context.WithoutCancel(ctx))
+	}
+	if err != nil {
 		return err
 	}
 	return failure(tx.Commit())

@@ -99,7 +99,7 @@ func testTables(t *testing.T, writer, reader *Store) {
 
 func testPartitionQueries(t *testing.T, s *Store) {
 	ctx := t.Context()
-	if got, err := s.PartitionsBetween(ctx, &Table{ID: "1"}, nil, []byte("12")); err != nil || !slices.Equal(got, []Partition{{Name: "day=2"}}) {
+	if got, err := s.PartitionsWithin(ctx, &Table{ID: "1"}, PartitionFilter{Hi: []byte("12"), Keep: func(string) bool { return true }}); err != nil || !slices.Equal(got, []Partition{{Name: "day=2"}}) {
 		t.Errorf("below the key of day=1 are %v (%v)", got, err)
 	}
 	for n, want := range map[int]bool{1: true, 2: false} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -43,6 +44,12 @@ type Table struct {
 	Statistics    *Statistics       `json:"statistics,omitempty"`
 	Metadata      string            `json:"metadata,omitempty"` // the URI of an Iceberg table's latest metadata file
 	View          *ViewBody         `json:"view,omitempty"`
+
+	// Of a table that came by Hive's protocol.
+	Hive       json.RawMessage `json:"hive,omitempty"`       // all that was said, so that what Skep has no field for is handed back
+	Format     *Format         `json:"format,omitempty"`     // of a Hive table, if it is none that Skep reads
+	Unreadable string          `json:"unreadable,omitempty"` // names what keeps Skep from its rows
+	Unwritable string          `json:"unwritable,omitempty"` // names what keeps Skep from adding rows
 }
 
 // DataColumns returns the columns that files hold.

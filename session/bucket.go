@@ -23,7 +23,7 @@ func (r *run) otherBuckets(t *metastore.Table, bounds []storage.Bound) func(stor
 	for _, name := range t.Buckets.Columns {
 		i := bucketColumn(t, name)
 		b, _ := boundOn(bounds, i, t.Columns[i].Type)
-		if !isPoint(b) || !isKeyed(t.Columns[i].Type) && !t.Columns[i].Type.IsWord() {
+		if !isPoint(b) || !metastore.IsKeyed(t.Columns[i].Type) && !t.Columns[i].Type.IsWord() {
 			return nil
 		}
 		keys = append(keys, plan.Literal(t.Columns[i].Type.Unbound(), b.Min))

@@ -92,7 +92,7 @@ func (r *run) copyDefinition(t *metastore.Table, s *ast.CreateTable) error {
 	}
 	t.Columns, t.Partitions, t.Buckets = slices.Clone(model.Columns), model.Partitions, model.Buckets
 	if s.Using == "" && !isHive(s.Hive) && model.Provider != "" {
-		t.Provider, t.Serde, t.Options = model.Provider, model.Serde, maps.Clone(model.Options)
+		t.Provider, t.Serde, t.Options, t.Unreadable = model.Provider, model.Serde, maps.Clone(model.Options), model.Unreadable
 	}
 	applySerde(t)
 	return r.checkStorable(t)

@@ -26,7 +26,9 @@ func (r *run) open(t *metastore.Table, extra ast.Properties) (*storage.FileTable
 		return table, nil
 	}
 	opts := optionsOf(t, extra)
-	if isLake(t) {
+	if err := checkReadable(t); err != nil {
+		return nil, err
+	} else if isLake(t) {
 		return r.openLake(t, opts)
 	}
 	set := storage.FileSet{
@@ -199,7 +201,7 @@ func (r *run) listPartitions(t *metastore.Table, root storage.Location) (*storag
 	folders, known := byFolder(all), map[string]bool{}
 	found := &storage.Discovery{Columns: columnNames(t.PartitionColumns())}
 	for _, p := range partitions {
-		at, err := partitionLocation(root, p)
+		at, err := readableLocation(root, p)
 		if err != nil {
 			return nil, err
 		}

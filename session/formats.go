@@ -70,6 +70,8 @@ func isFormat(provider string) bool {
 func (r *run) format(t *metastore.Table, opts options) (storage.Format, error) {
 	open := formats[formatName(t.Provider)]
 	switch {
+	case checkReadable(t) != nil:
+		return nil, checkReadable(t)
 	case t.Serde != "":
 		open = serdeOf(t).open
 	case !isFormat(t.Provider):

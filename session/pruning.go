@@ -92,27 +92,27 @@ func partitionPositions(t *metastore.Table) (positions []int) {
 
 func (l *partitionListing) listWithin(bounds []storage.Bound) (*storage.Discovery, error) {
 	r, columns := l.run, l.table.PartitionColumns()
-	lo, hi := keyRange(columns, bounds)
-	partitions, err := r.store().PartitionsBetween(r.ctx, l.table, lo, hi)
-	if err != nil {
-		return nil, err
-	}
-	partitions = slices.DeleteFunc(partitions, func(p metastore.Partition) bool {
-		texts := partitionTexts(p.Name)
-		return slices.ContainsFunc(bounds, func(b storage.Bound) bool {
+	filter := metastore.PartitionFilter{Equal: equalTexts(columns, bounds)}
+	filter.Lo, filter.Hi = keyRange(columns, bounds)
+	filter.Keep = func(name string) bool {
+		texts := partitionTexts(name)
+		return !slices.ContainsFunc(bounds, func(b storage.Bound) bool {
 			v, err := l.value(texts[b.Column], columns[b.Column].Field)
 			return err == nil && (v.IsNull() || b.Excludes(columns[b.Column].Type, v, v))
 		})
-	})
-	if len(partitions) == 0 {
+	}
+	partitions, err := r.store().PartitionsWithin(r.ctx, l.table, filter)
+	if err != nil {
+		return nil, err
+	} else if len(partitions) == 0 {
 		return l.listUnknown(bounds)
 	}
 	return l.list(partitions)
 }
 
 func (l *partitionListing) value(text string, column types.Field) (types.Value, error) {
-	if isKeyed(column.Type) {
-		return keyedValue(text, column.Type), nil
+	if metastore.IsKeyed(column.Type) {
+		return metastore.KeyedValue(text, column.Type), nil
 	}
 	return l.run.partitionValue(text, column)
 }
@@ -140,7 +140,7 @@ func (l *partitionListing) list(partitions []metastore.Partition) (*storage.Disc
 	group.SetLimit(concurrentListings)
 	for i, p := range partitions {
 		group.Go(func() error {
-			at, err := partitionLocation(l.root, p)
+			at, err := readableLocation(l.root, p)
 			if err == nil {
 				listed[i], err = storage.List(ctx, at)
 			}

@@ -87,7 +87,7 @@ func (r *run) partitionFolders(tx *metastore.Tx, t *metastore.Table, root storag
 		partitions, err = tx.Partitions(r.ctx, t)
 	}
 	for _, p := range partitions {
-		if folders.known[p.Name], err = partitionLocation(root, p); err != nil {
+		if folders.known[p.Name], err = readableLocation(root, p); err != nil {
 			break
 		}
 	}

@@ -14,8 +14,7 @@ import (
 	"skep/storage/hivetext"
 )
 
-// hiveProvider is the provider of the tables that are defined by a serde.
-const hiveProvider = "hive"
+const hiveProvider = metastore.HiveProvider
 
 // serde is one of Hive's ways to store a table.
 type serde struct {
@@ -25,40 +24,32 @@ type serde struct {
 	open                 func(*run, options) (storage.Format, error)
 }
 
-const (
-	textInput  = "org.apache.hadoop.mapred.TextInputFormat"
-	textOutput = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"
-	lazySimple = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
-	openCSV    = "org.apache.hadoop.hive.serde2.OpenCSVSerde"
-)
+func newSerde(storedAs string, f metastore.Format, source string, open func(*run, options) (storage.Format, error)) serde {
+	return serde{storedAs, f.Serde, f.Input, f.Output, source, open}
+}
 
 var (
+	lazySimple, openCSV = metastore.TextFormat.Serde, metastore.OpenCSVFormat.Serde
+
 	serdes = []serde{
-		{"textfile", lazySimple, textInput, textOutput, "", textFormat(hivetext.NewDelimited)},
-		{"textfile", openCSV, textInput, textOutput, "", textFormat(hivetext.NewOpenCSV)},
-		{
-			"parquet", "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe", "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
-			"org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat", "parquet", parquetFormat,
-		},
-		{
-			"orc", "org.apache.hadoop.hive.ql.io.orc.OrcSerde", "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
-			"org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat", "orc", orcFormat,
-		},
-	}
-	// placeholderSerde is how Spark describes views, and the data sources that Hive cannot read.
-	placeholderSerde = serde{
-		class: lazySimple, input: "org.apache.hadoop.mapred.SequenceFileInputFormat", output: "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+		newSerde("textfile", metastore.TextFormat, "", textFormat(hivetext.NewDelimited)),
+		newSerde("textfile", metastore.OpenCSVFormat, "", textFormat(hivetext.NewOpenCSV)),
+		newSerde("parquet", metastore.ParquetFormat, "parquet", parquetFormat),
+		newSerde("orc", metastore.ORCFormat, "orc", orcFormat),
 	}
 )
 
 // serdeOf returns the serde that a table has, or is described as having.
 func serdeOf(t *metastore.Table) serde {
+	if t.Format != nil {
+		return newSerde("", *t.Format, "", nil)
+	}
 	for _, s := range serdes {
 		if s.class == t.Serde || s.source != "" && s.source == formatName(t.Provider) {
 			return s
 		}
 	}
-	return placeholderSerde
+	return newSerde("", metastore.PlaceholderFormat, "", nil)
 }
 
 func isHive(f ast.HiveFormat) bool {

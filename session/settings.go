@@ -93,6 +93,9 @@ func (r *run) envOf(source metastore.Source) (_ *plan.Env, err error) {
 			return nil, err
 		}
 	}
+	if settings, err = withZone(settings); err != nil { // Hive's views name no zone
+		return nil, err
+	}
 	return scopedEnv(*r.env, settings, source.CurrentDatabase)
 }
 

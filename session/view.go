@@ -19,7 +19,7 @@ func (r *run) viewOf(t *metastore.Table) (*analyzer.View, error) {
 	return &analyzer.View{
 		Text: t.View.Text, Env: env, Schema: types.StructOf(metastore.Fields(t.Columns)...).Unbound().Fields, QueryColumns: t.View.QueryColumns,
 		Mode: ast.SchemaMode(r.schemaMode(t)), Collation: t.Collation,
-	}, err
+	}, firstError(checkReadable(t), err)
 }
 
 // newTemporaryView starts the definition of a temporary view, and returns where it belongs.
@@ -228,6 +228,11 @@ func needsTemporary(name string, use analyzer.Use) error {
 
 // currentColumns returns a table's or view's columns. Those of an evolving view are its query's of today.
 func (r *run) currentColumns(t *metastore.Table) []metastore.Column {
+	if isLake(t) && len(t.Columns) == 0 { // as Spark stores a Delta table
+		if now, err := r.current(t); err == nil {
+			return now.Columns
+		}
+	}
 	if t.View == nil || !strings.Contains(t.View.SchemaMode, "EVOLUTION") {
 		return t.Columns
 	}

@@ -41,7 +41,9 @@ func (r *run) truncate(s *ast.TruncateTable) error {
 	if err != nil {
 		return err
 	}
-	if t.Kind != metastore.Managed {
+	if err := checkReadable(t); err != nil {
+		return err
+	} else if t.Kind != metastore.Managed {
 		return sqlerr.Unclassified.Errorf("%s is an external table, whose files TRUNCATE does not delete.", quoted(t))
 	}
 	w := &writing{table: t, overwrite: true, keepPartitions: true}
@@ -64,6 +66,9 @@ func (r *run) truncate(s *ast.TruncateTable) error {
 func (r *run) write(w *writing) error {
 	if w.lake != nil {
 		return r.writeLake(w.lake)
+	}
+	if reason := w.table.Unwritable; reason != "" {
+		return sqlerr.Unsupported("writing to %s: %s", quoted(w.table), reason)
 	}
 	root, err := storage.Locate(w.table.Location)
 	if err != nil {

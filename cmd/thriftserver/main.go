@@ -10,6 +10,7 @@ import (
 const usage = `Usage: thriftserver [flags]            runs the server in the foreground
        thriftserver sql [flags]        runs SQL on a server; see thriftserver sql --help
        thriftserver passwd FILE USER   sets a password in a file of users
+       thriftserver import URI [flags] copies the definitions of the Hive metastore at thrift://host:port
 
   --conf KEY=VALUE, --hiveconf KEY=VALUE   a setting; docs/configuration.md lists them
   --hivevar NAME=VALUE                     defines ${NAME} for all sessions
@@ -30,6 +31,8 @@ func main() {
 		err = setPassword(args[1:])
 	case slices.Contains(args, "--help") || slices.Contains(args, "-h"):
 		fmt.Print(usage)
+	case len(args) > 0 && args[0] == "import":
+		err = importMetastore(args[1:])
 	default:
 		err = serve(args)
 	}

@@ -54,11 +54,19 @@ func serve(args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.Store.Close()) }()
+	if config.Store, err = overHive(config.Store, settings); err != nil {
+		return err
+	}
 	engine, err := session.NewEngine(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, engine.Close(ctx)) }()
+	stopSharing, err := shareMetastore(ctx, settings, config.Store, engine, log)
+	if err != nil {
+		return err
+	}
+	defer stopSharing()
 	access.Engine = engine
 	server, address := hs2.NewServer(access), listener.Addr().(*net.TCPAddr)
 	defer server.Close()

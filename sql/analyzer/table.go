@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -141,11 +142,17 @@ func (c *context) view(found *Relation) relation {
 	return relationOf(&plan.Project{Input: body.node, Items: items}, found.Name)
 }
 
+// hiveColumnName is what Hive calls a view's column that has no alias. Such a view's columns go by position.
+var hiveColumnName = regexp.MustCompile(`^_c[0-9]+$`)
+
 // viewColumns finds, by name, the columns that the query had when the view was created.
 func (c *context) viewColumns(found *Relation, body relation) []column {
 	names := found.View.QueryColumns
 	if names == nil {
 		names = mapped(found.View.Schema, func(f types.Field) string { return f.Name })
+		if len(names) == len(body.cols) && slices.ContainsFunc(names, hiveColumnName.MatchString) {
+			return body.cols
+		}
 	}
 	if slices.EqualFunc(names, body.cols, func(name string, col column) bool { return c.same(name, col.Name) }) {
 		return body.cols
