@@ -18,12 +18,14 @@ type Startup struct {
 	Dir       string            // the configuration folder
 	File      string            // that of --properties-file
 	Ignored   []string          // flags and settings that have no effect
+
+	sparkFlags [][]string // those flags, each with its value if it takes one
 }
 
 type pair struct{ key, value string }
 
 // settingFlags are spark-submit's flags that stand for a setting which has a meaning here.
-var settingFlags = map[string]string{"--master": Master, "--driver-memory": DriverMemory}
+var settingFlags = map[string]string{"--master": Master, "--driver-memory": DriverMemory, "--remote": Remote}
 
 // The rest of spark-submit's flags.
 var (
@@ -42,6 +44,7 @@ type commandLine struct {
 	propertiesFile      string
 	alsoDefaults        bool
 	ignored             []string
+	sparkFlags          [][]string
 }
 
 func parseFlags(args []string) (*commandLine, error) {
@@ -53,7 +56,7 @@ func parseFlags(args []string) (*commandLine, error) {
 			c.alsoDefaults = true
 			continue
 		case slices.Contains(ignoredSwitches, flag):
-			c.ignored = append(c.ignored, flag)
+			c.ignored, c.sparkFlags = append(c.ignored, flag), append(c.sparkFlags, []string{flag})
 			continue
 		case !joined && i+1 < len(args):
 			i++
@@ -86,7 +89,7 @@ func (c *commandLine) take(flag, value string) error {
 	case settingFlags[flag] != "":
 		c.overrides = append(c.overrides, pair{settingFlags[flag], value})
 	case slices.Contains(ignoredValueFlags, flag):
-		c.ignored = append(c.ignored, flag)
+		c.ignored, c.sparkFlags = append(c.ignored, flag), append(c.sparkFlags, []string{flag, value})
 	default:
 		return fmt.Errorf("unknown flag %s; --help lists the flags", flag)
 	}
@@ -113,7 +116,7 @@ func Load(args []string, dir string) (*Startup, error) {
 	for _, p := range slices.Concat(pairs, flags.settings, flags.overrides) {
 		final[canonicalKey(p.key)] = p.value
 	}
-	s := &Startup{Variables: flags.variables, Dir: dir, File: flags.propertiesFile, Ignored: flags.ignored}
+	s := &Startup{Variables: flags.variables, Dir: dir, File: flags.propertiesFile, Ignored: flags.ignored, sparkFlags: flags.sparkFlags}
 	for key, value := range final {
 		if s.Settings, err = s.Settings.Configure(key, value); err != nil {
 			return nil, err

@@ -79,6 +79,11 @@ func setPool(c *pool.Config, name, text string) error {
 			(*lists[name])[i] = strings.TrimSpace(item)
 		}
 		return nil
+	case name == "remote":
+		if c.Remote = strings.EqualFold(text, "true"); !c.Remote && text != "" && !strings.EqualFold(text, "false") {
+			return fmt.Errorf("%q is neither true nor false", text)
+		}
+		return nil
 	case name != "schedulingmode":
 		return errors.New("a pool has no such setting; fairscheduler.xml.template lists them")
 	}

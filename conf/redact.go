@@ -18,7 +18,7 @@ var (
 	secretSigns = []string{"://", "secret", "passw", "bindpw", "token", "credential", "access", "account", "api", "private"}
 
 	secretKey   = regexp.MustCompile(`(?i)` + secretWord)
-	secretValue = regexp.MustCompile(`(?i)://[^/]*:.*@|password\s*=`)
+	secretValue = regexp.MustCompile(`(?i)://[^/]*:.*@|(?:password|token)\s*=|^\s*sc://.*;`)
 
 	urlPassword = regexp.MustCompile("(://[^/:@\\s]*:)[^@\\s'\"`]+@")
 	secretSet   = regexp.MustCompile(`(?is)(\bSET\s[^=]*` + secretWord + `[^=\s]*\s*=\s*).*`)

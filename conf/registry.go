@@ -39,7 +39,7 @@ const (
 	ParquetAsString  = "spark.sql.parquet.binaryAsString"
 )
 
-var registry = slices.Concat(serverSettings, accessSettings, lakeSettings, hiveSettings, resourceSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
+var registry = slices.Concat(serverSettings, accessSettings, lakeSettings, hiveSettings, resourceSettings, clusterSettings, sessionSettings, languageSettings, pinnedSettings, inertSettings)
 
 func define(scope Scope, key string, t Type, value, meaning string, choices ...string) Setting {
 	return Setting{Key: key, Type: t, Scope: scope, Default: value, Meaning: meaning, Choices: choices}
@@ -57,7 +57,7 @@ var serverSettings = []Setting{
 	define(Static, QueryMemoryLimit, Size, "", "The most that one query's operators may hold. Unset is all that queries share."),
 	define(Static, ResultBuffer, Size, "4m", "How far a query runs ahead of its client."),
 	define(Static, DrainTimeout, Duration, "30s", "How long a stopping server waits for open statements."),
-	define(Static, Master, Text, "local[*]", "local[N] runs N workers. With a cluster's master, work still runs on this machine."),
+	define(Static, Master, Text, "local[*]", "local[N] runs N workers. With a cluster's master and SPARK_HOME, Skep also starts a Spark Connect server."),
 	define(Static, SchedulerMode, Choice, "FAIR", "How statements share the workers.", "FAIR", "FIFO"),
 	define(Static, AllocationFile, Text, "", "The file of FAIR pools. Unset is fairscheduler.xml in the configuration folder."),
 	define(Static, SingleSession, Bool, "false", "All connections share one set of settings, temporary views and current database."),

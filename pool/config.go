@@ -25,8 +25,9 @@ const DefaultPool = "default"
 type Config struct {
 	Name     string
 	Mode     Mode
-	Weight   int // its share of time, relative to other busy pools
-	MinShare int // the workers that it gets before weights count
+	Weight   int  // its share of time, relative to other busy pools
+	MinShare int  // the workers that it gets before weights count
+	Remote   bool // its work is for a cluster
 
 	MaxRunning, MaxQueued   int
 	QueueTimeout, TimeLimit time.Duration

@@ -21,6 +21,7 @@ type Claim struct {
 type Job struct {
 	Memory    *Budget
 	Pool      string
+	Remote    bool          // as its pool is
 	TimeLimit time.Duration // its pool's, or 0
 	Misplaced *ChoiceError  // why it is not in the pool that it chose, or nil
 
@@ -55,7 +56,7 @@ func (s *Scheduler) Start(c Claim) *Job {
 	u.jobs++
 	s.jobs++
 	j := &Job{
-		Memory: p.memory.Child(name, limit), Pool: p.Name, TimeLimit: p.TimeLimit, Misplaced: misplaced,
+		Memory: p.memory.Child(name, limit), Pool: p.Name, Remote: p.Remote, TimeLimit: p.TimeLimit, Misplaced: misplaced,
 		scheduler: s, pool: p, user: u, number: s.jobs,
 	}
 	j.Memory.query = j.Memory

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -25,6 +26,8 @@ type Query struct {
 	Session  uint64        `json:"session"`
 	User     string        `json:"user"`
 	Pool     string        `json:"pool"`
+	Site     string        `json:"site"`             // local or cluster
+	Reason   string        `json:"reason,omitempty"` // for the site, if the server has a cluster
 	SQL      string        `json:"sql"`
 	State    State         `json:"state"`
 	Error    string        `json:"error,omitempty"`
@@ -77,11 +80,12 @@ func (op *Operation) query() Query {
 	totals := op.profile.Totals()
 	q := Query{
 		ID: op.ID, Session: op.Session.ID, User: op.Session.user, Pool: op.job.Pool, SQL: op.SQL(),
-		Worked: op.job.Used(), Progress: op.Progress(), Rows: totals.Rows, Memory: op.job.Memory.Peak(), Spilled: totals.Spilled,
+		Worked: op.job.Used(), Progress: op.Progress(), Rows: totals.Rows + op.relayedRows.Load(), Memory: op.job.Memory.Peak(), Spilled: totals.Spilled,
 	}
 	queued := op.job.Queued()
 	op.mu.Lock()
 	defer op.mu.Unlock()
+	q.Site, q.Reason = op.site.name(), op.site.why
 	q.State, q.Started, q.Elapsed = op.status.State, op.status.Started, time.Since(op.status.Started)
 	switch {
 	case op.ended:
@@ -101,7 +105,9 @@ func (op *Operation) query() Query {
 }
 
 // Progress returns how much of its input the statement has read, from 0 to 1.
-func (op *Operation) Progress() float64 { return op.profile.Progress() }
+func (op *Operation) Progress() float64 {
+	return max(op.profile.Progress(), math.Float64frombits(op.relayed.Load()))
+}
 
 // Watch has watch called, one call at a time, with each statement that ends. It must be quick.
 func (e *Engine) Watch(watch func(Query)) {
@@ -212,6 +218,7 @@ func (s *Session) newJob(settings conf.Settings) *pool.Job {
 // admit waits for a place among the pool's running queries, and returns how to run a plan.
 // Statements that run no plan, such as SET and KILL QUERY, never queue.
 func (r *run) admit() (exec.Options, error) {
+	r.begin()
 	options := r.engine().config.Exec
 	options.Profile = &r.op.profile
 	return options, r.task.Admit(func() { r.op.logf("Queued: the pool %s is running as many queries as it may", r.op.job.Pool) })

@@ -117,7 +117,12 @@ func (r *run) principal(from metastore.Reader, who ast.Principal) (metastore.Pri
 func (r *run) grant(s *ast.Grant) error {
 	privileges := s.Privileges
 	if privileges == nil {
-		privileges = grantable[s.On.Kind]
+		// ALL gives no EXECUTE, which reaches past every other grant, but takes it back.
+		if privileges = grantable[s.On.Kind]; s.Revoke && s.On.Kind == ast.OnCatalog {
+			privileges = append(slices.Clip(privileges), string(toExecute))
+		}
+	} else if slices.Contains(privileges, string(toExecute)) && s.On.Kind != ast.OnCatalog {
+		return sqlerr.InvalidGrant.Errorf("EXECUTE is a privilege on the catalog.")
 	} else if slices.Contains(privileges, string(toCreate)) && !slices.Contains(grantable[s.On.Kind], string(toCreate)) {
 		return sqlerr.InvalidGrant.Errorf("CREATE is a privilege on a database or on the catalog.")
 	}

@@ -98,5 +98,6 @@ func (s *Session) Close() {
 	}
 	if s.state != e.single {
 		e.cache.removeViews(&s.views)
+		s.mirrors.close()
 	}
 }

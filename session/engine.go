@@ -17,6 +17,7 @@ import (
 	"skep/exec"
 	"skep/metastore"
 	"skep/pool"
+	"skep/session/cluster"
 	"skep/session/further"
 	"skep/session/journal"
 	"skep/storage"
@@ -37,7 +38,8 @@ type Config struct {
 	Variables map[string]string // every session's ${hivevar:name}
 	Store     *metastore.Store
 	Scheduler *pool.Scheduler
-	Memory    *pool.Budget // shared by all statements
+	Memory    *pool.Budget    // shared by all statements
+	Cluster   *cluster.Client // or nil
 	Log       *slog.Logger
 	Audit     *slog.Logger // or nil
 	Private   []string     // files and folders that SQL must not reach, besides the data folder
@@ -178,6 +180,9 @@ func (e *Engine) Close(ctx context.Context) error {
 		op.Close()
 	}
 	e.running.Wait()
+	if e.single != nil {
+		e.single.mirrors.close()
+	}
 	e.cache.clear()
 	return errors.Join(e.closeCatalogs(), e.journal.Close(ctx))
 }

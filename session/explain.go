@@ -37,7 +37,7 @@ func (r *run) explain(s *ast.Explain) error {
 		return sqlerr.Unsupported("EXPLAIN ANALYZE of anything but a query")
 	}
 	if query == nil {
-		return r.reply(newRows("plan").add(physicalTitle + "Execute " + nodeName(s.Statement) + "\n"))
+		return r.reply(newRows("plan").add(r.routing.site.heading() + physicalTitle + "Execute " + nodeName(s.Statement) + "\n"))
 	}
 	bound, err := r.bindQuery(query)
 	if err != nil {
@@ -47,7 +47,7 @@ func (r *run) explain(s *ast.Explain) error {
 	if err != nil {
 		return err
 	}
-	return r.reply(newRows("plan").add(text))
+	return r.reply(newRows("plan").add(r.routing.site.heading() + text))
 }
 
 func (r *run) plans(mode string, query ast.Query, bound *bound) (string, error) {

@@ -50,6 +50,9 @@ func (c catalog) Function(env *plan.Env, name ast.Name, temporary bool) (*analyz
 
 // loadFunction reads the statement that defined f.
 func (r *run) loadFunction(f *metastore.Function) (*analyzer.Function, error) {
+	if f.Class != "" {
+		return nil, writtenForJVM(f)
+	}
 	env, err := r.envOf(f.Source)
 	if err != nil {
 		return nil, err
@@ -77,8 +80,14 @@ func (r *run) loadFunction(f *metastore.Function) (*analyzer.Function, error) {
 
 // defineFunction checks a definition, and gives f its result.
 func (r *run) defineFunction(f *metastore.Function, s *ast.CreateFunction) error {
+	if s.Class != "" {
+		return r.defineClass(f, s)
+	}
 	a := r.analyzer()
 	defined, err := a.DefineFunction(s)
+	if r.onlyOnCluster(err) {
+		defined, err = r.defineRemotely(f, s, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -93,9 +102,6 @@ func (r *run) defineFunction(f *metastore.Function, s *ast.CreateFunction) error
 }
 
 func (r *run) createFunction(s *ast.CreateFunction) (err error) {
-	if s.Class != "" {
-		return sqlerr.Unsupported("functions written for the JVM (%s); define the function in SQL", s.Class)
-	}
 	f := &metastore.Function{Name: strings.ToLower(s.Name.Last()), Owner: r.session.user, Source: r.capture(r.sql)}
 	if !s.Temporary {
 		f.Database, _, err = r.qualify(r.env, s.Name)

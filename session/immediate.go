@@ -31,7 +31,7 @@ func (r *run) executeImmediate(s *ast.ExecuteImmediate) error {
 		return err
 	}
 	defer r.inScript().hideLocals()()
-	r.sql = text.Value.Str()
+	r.sql, r.params, r.routing.step = text.Value.Str(), params, ""
 	statement, err := r.analyzer().Parse(r.sql, params)
 	if err != nil {
 		return err

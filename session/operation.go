@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"skep/conf"
@@ -70,8 +71,12 @@ type Operation struct {
 	typed   chan struct{} // closed when the columns are known, or never will be
 	results *results
 
+	relayed     atomic.Uint64 // the bits of the share that the cluster has done
+	relayedRows atomic.Int64
+
 	mu       sync.Mutex
 	status   Status
+	site     site
 	columns  []types.Field
 	zone     *time.Location
 	hasTyped bool
@@ -233,6 +238,12 @@ func (op *Operation) shield(on bool) error {
 	}
 	op.shielded = on
 	return nil
+}
+
+func (op *Operation) isShielded() bool {
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	return op.shielded
 }
 
 // Cancel stops the work, if there is any left.

@@ -102,6 +102,8 @@ func init() {
 	needs(guard.dropFunction)
 	needs(guard.grant)
 
+	anyone[*ast.Resources]() // which asks for EXECUTE once it is known that there is a cluster
+
 	administrators[*ast.ClearCache]("empty the cache of all users")
 	administrators[*ast.CreateRole]("create roles")
 	administrators[*ast.DropRole]("drop roles")

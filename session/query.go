@@ -24,13 +24,15 @@ type heldRows struct {
 	memory  *pool.Account
 }
 
+func (rows *heldRows) add(b *vector.Batch) error {
+	kept := b.Clone()
+	rows.batches = append(rows.batches, kept)
+	return rows.memory.Add(kept.Bytes())
+}
+
 func (r *run) collect(bound *bound) (*heldRows, error) {
 	rows := &heldRows{columns: bound.columns, zone: r.env.Zone, memory: r.task.Memory().Account("a script's rows")}
-	err := r.execute(bound.plan, func(_ *pool.Task, b *vector.Batch) error {
-		kept := b.Clone()
-		rows.batches = append(rows.batches, kept)
-		return rows.memory.Add(kept.Bytes())
-	})
+	err := r.execute(bound.plan, func(_ *pool.Task, b *vector.Batch) error { return rows.add(b) })
 	if err != nil {
 		rows.memory.Release()
 		return nil, err
@@ -43,6 +45,10 @@ func (r *run) query(q ast.Query) error {
 	if err != nil {
 		return err
 	}
+	return r.answer(bound)
+}
+
+func (r *run) answer(bound *bound) error {
 	if s := r.inScript(); s != nil {
 		rows, err := r.collect(bound)
 		if err == nil {
@@ -58,14 +64,21 @@ func nestsBinary(f types.Field) bool {
 	return f.Type.IsNested() && f.Type.Contains(func(t *types.Type) bool { return t.Kind == types.KindBinary })
 }
 
+func (r *run) checkBinaryStyle(columns []types.Field) error {
+	if style := r.settings.Get("spark.sql.binaryOutputStyle"); style != "" && style != "UTF-8" && slices.ContainsFunc(columns, nestsBinary) {
+		return sqlerr.Unsupported("a BINARY within a nested result under spark.sql.binaryOutputStyle=%s", style)
+	}
+	return nil
+}
+
 // bindResult binds a query whose rows go to the client. Spark's server sends a collated string in double quotes.
 func (r *run) bindResult(q ast.Query) (*bound, error) {
 	bound, err := r.bindQuery(q)
 	if err != nil {
 		return nil, err
 	}
-	if style := r.settings.Get("spark.sql.binaryOutputStyle"); style != "" && style != "UTF-8" && slices.ContainsFunc(bound.columns, nestsBinary) {
-		return nil, sqlerr.Unsupported("a BINARY within a nested result under spark.sql.binaryOutputStyle=%s", style)
+	if err := r.checkBinaryStyle(bound.columns); err != nil {
+		return nil, err
 	}
 	isCollated := func(col plan.Column) bool { return col.Type.Collation != "" }
 	if !slices.ContainsFunc(bound.plan.Output(), isCollated) || !r.settings.Bool(conf.QuoteCollated) {

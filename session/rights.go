@@ -15,15 +15,16 @@ import (
 	"skep/storage"
 )
 
-// privilege is what a statement needs of an object. Only the first three can be granted.
+// privilege is what a statement needs of an object. Only the first four can be granted.
 type privilege string
 
 const (
-	toSelect privilege = "SELECT"
-	toModify privilege = "MODIFY"
-	toCreate privilege = "CREATE"
-	toSee    privilege = "a privilege"
-	toOwn    privilege = "ownership"
+	toSelect  privilege = "SELECT"
+	toModify  privilege = "MODIFY"
+	toCreate  privilege = "CREATE"
+	toExecute privilege = "EXECUTE" // JVM code, on the catalog
+	toSee     privilege = "a privilege"
+	toOwn     privilege = "ownership"
 )
 
 // rights is what one user may do, as the metastore had it when the statement began.
@@ -198,7 +199,9 @@ func (r *run) checkTable(who *rights, p privilege, t *metastore.Table) error {
 // checkPath also keeps everyone from the server's own files.
 func (r *run) checkPath(who *rights, location string, needed ...privilege) error {
 	at, err := storage.Locate(location)
-	if err != nil {
+	if who.all && r.onlyOnCluster(err) {
+		return nil // a file system that only the cluster has
+	} else if err != nil {
 		return err
 	}
 	r.touch(conf.RedactURLs(at.String()))

@@ -10,6 +10,7 @@ import (
 	"skep/metastore"
 	"skep/pool"
 	"skep/sql/ast"
+	"skep/sql/parser"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -22,10 +23,12 @@ type run struct {
 	ctx     context.Context
 	task    *pool.Task
 	env     *plan.Env
-	nesting int    // of EXECUTE IMMEDIATE
-	sql     string // the text that errors' positions refer to
+	nesting int           // of EXECUTE IMMEDIATE
+	sql     string        // the text that errors' positions refer to
+	params  parser.Params // of its markers
 
 	reading reading
+	routing routing
 
 	access  access
 	kind    string   // of the statement, for the audit log
@@ -86,6 +89,11 @@ func (r *run) statement(statement ast.Statement) error {
 		return err
 	}
 	defer release()
+	return r.routed(statement)
+}
+
+// here runs a statement on this server.
+func (r *run) here(statement ast.Statement) error {
 	if r.settings.Bool(conf.HiveShapes) {
 		return r.hiveShaped(statement)
 	}
@@ -102,6 +110,8 @@ func (r *run) dispatch(statement ast.Statement) error {
 		return r.insert(s)
 	case *ast.MultiInsert:
 		return r.insert(s.Inserts...)
+	case *ast.Resources:
+		return r.resources(s)
 	case *ast.Use:
 		return r.use(s)
 	case *ast.SetCatalog:

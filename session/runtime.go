@@ -94,6 +94,8 @@ var queryColumns = []runtimeColumn[Query]{
 	countOf("output_rows", func(q Query) int64 { return q.Rows }),
 	countOf("peak_memory_bytes", func(q Query) int64 { return q.Memory }),
 	countOf("spilled_bytes", func(q Query) int64 { return q.Spilled }),
+	textOf("site", func(q Query) string { return q.Site }),
+	textOf("site_reason", func(q Query) string { return q.Reason }),
 }
 
 var poolColumns = []runtimeColumn[pool.Standing]{

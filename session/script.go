@@ -106,7 +106,7 @@ func (s *script) step(step ast.Step) error {
 func (s *script) do(step *ast.Do) error {
 	statement := step.Statement
 	err := s.statement(func(r *run) (err error) {
-		if step.Text != "" {
+		if r.routing.step = step.Text; step.Late {
 			r.sql = step.Text
 			if statement, err = r.analyzer().Parse(r.sql, nil); err != nil {
 				return err

@@ -33,6 +33,7 @@ type state struct {
 	views     registry[metastore.Table]
 	functions registry[metastore.Function]
 	variables registry[variable]
+	mirrors   mirrors
 
 	mu    sync.Mutex
 	scope scope

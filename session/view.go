@@ -151,6 +151,9 @@ func notAView(t *metastore.Table, command, subclass string) error {
 func (r *run) defineView(t *metastore.Table, s *ast.CreateView) error {
 	defer r.bypassCache()() // a cached view would hide what it uses
 	bound, err := r.bindQuery(&ast.Collated{Input: s.Query, Collation: s.Collation})
+	if r.onlyOnCluster(err) {
+		bound, err = r.bindRemotely(s.Text, err)
+	}
 	if err != nil {
 		return err
 	}

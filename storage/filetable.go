@@ -167,21 +167,39 @@ func partitionStats(files []File, k int, typ *types.Type, rows, scale float64) (
 	return stats
 }
 
-// Scan leaves out the files whose partition values are outside the request's bounds.
-func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
-	inner := &Request{BatchRows: req.BatchRows, Workers: req.Workers}
-	var partitionBounds []Bound
-	for _, b := range req.Bounds {
+// divide parts bounds into those on the format's columns and those on the partition columns.
+func (t *FileTable) divide(bounds []Bound) (data, partition []Bound) {
+	for _, b := range bounds {
 		if _, backfilled := t.Backfill[b.Column]; backfilled || b.Column == len(t.places) {
 			continue
 		}
 		place := t.places[b.Column]
 		if b.Column = place.index; place.partition {
-			partitionBounds = append(partitionBounds, b)
+			partition = append(partition, b)
 		} else {
-			inner.Bounds = append(inner.Bounds, b)
+			data = append(data, b)
 		}
 	}
+	return data, partition
+}
+
+// Size estimates the bytes of the files that may have rows within bounds. It lists no more than a sample without need.
+func (t *FileTable) Size(bounds []Bound) (int64, error) {
+	_, partitionBounds := t.divide(bounds)
+	if _, whole := t.Listing.(Listed); !whole && len(partitionBounds) == 0 {
+		sample, scale, err := t.Listing.Sample()
+		return int64(scale * float64(TotalSize(sample))), err
+	}
+	files, err := t.Listing.Files(partitionBounds)
+	unskipped := *t
+	unskipped.Skip = nil // which may take the call for a read
+	return TotalSize(unskipped.prune(files, partitionBounds, bounds)), err
+}
+
+// Scan leaves out the files whose partition values are outside the request's bounds.
+func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
+	dataBounds, partitionBounds := t.divide(req.Bounds)
+	inner := &Request{Bounds: dataBounds, BatchRows: req.BatchRows, Workers: req.Workers}
 	files, err := t.Listing.Files(partitionBounds)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,11 @@ const usage = `Usage: thriftserver [flags]            runs the server in the for
   --hivevar NAME=VALUE                     defines ${NAME} for all sessions
   --properties-file FILE                   settings, in place of spark-defaults.conf
   --master local[N]                        N workers (default: one for each core)
+  --master spark://...|yarn|k8s://...      with SPARK_HOME, also starts a Spark Connect server there
+  --remote sc://HOST:PORT                  uses a running one; docs/cluster.md says for what
   --driver-memory SIZE                     the whole process's memory, such as 4g
 
-The other flags of spark-submit are accepted and have no effect. spark-defaults.conf, hive-site.xml
+The other flags of spark-submit go to that server, or have no effect. spark-defaults.conf, hive-site.xml
 and fairscheduler.xml are read from $SPARK_CONF_DIR, or else from conf/ beside the binary's folder.
 `
 

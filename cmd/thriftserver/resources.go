@@ -85,7 +85,6 @@ func workerCount(master string) (int, error) {
 	case parts == nil && strings.HasPrefix(master, "local"):
 		return 0, fmt.Errorf("the master %q is not local, local[*] or local[N] with N from 1 to 9999", master)
 	case parts == nil:
-		fmt.Printf("Warning: the master is %s, but no Spark cluster is set up, so all work runs on this machine.\n", master)
 		return cores, nil
 	case parts[1] == "*":
 		return cores, nil

@@ -31,7 +31,9 @@ func serve(args []string) (err error) {
 	if startup.Settings.Get(conf.LogFormat) == "json" {
 		log = slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
-	if len(startup.Ignored) > 0 {
+	if len(startup.Ignored) > 0 && launches(startup.Settings) {
+		log.Info("these flags and settings are for the Spark cluster alone", "names", strings.Join(startup.Ignored, " "))
+	} else if len(startup.Ignored) > 0 {
 		log.Info("these flags and settings have no effect in Skep", "names", strings.Join(startup.Ignored, " "))
 	}
 	settings := startup.Settings
@@ -56,6 +58,11 @@ func serve(args []string) (err error) {
 	defer func() { err = errors.Join(err, config.Store.Close()) }()
 	if config.Store, err = overHive(config.Store, settings); err != nil {
 		return err
+	}
+	if config.Cluster, err = openCluster(startup, log); err != nil {
+		return err
+	} else if config.Cluster != nil {
+		defer config.Cluster.Close()
 	}
 	engine, err := session.NewEngine(ctx, config)
 	if err != nil {

@@ -58,6 +58,9 @@ func Dial(address Address) (*Client, error) {
 // Name returns the server's address, without secrets.
 func (c *Client) Name() string { return "sc://" + c.address.Target }
 
+// Launched reports whether the client started the server, which then runs on this machine.
+func (c *Client) Launched() bool { return c.server != nil }
+
 // Close waits for sessions to be released, and ends the server if the client launched it.
 func (c *Client) Close() error {
 	c.tidying.Wait()
@@ -88,9 +91,6 @@ func (c *Client) Open(user string) *Session {
 
 // Broken reports whether the session's state is unknown, after a call that was cancelled or got no answer.
 func (s *Session) Broken() bool { return s.broken }
-
-// Used reports whether the server has answered in this session.
-func (s *Session) Used() bool { return s.serverID != "" }
 
 func (s *Session) request(name string) wire.Message {
 	m := wire.New(name)
@@ -148,6 +148,24 @@ func (s *Session) Set(ctx context.Context, settings map[string]string, lenient b
 	}
 	response, err := s.call(ctx, "Config", request)
 	return slices.Collect(response.Texts("warnings")), err
+}
+
+// Has reports whether a setting has a value.
+func (s *Session) Has(ctx context.Context, key string) (bool, error) {
+	request := s.request("ConfigRequest")
+	request.AddText("operation.get_option.keys", key)
+	response, err := s.call(ctx, "Config", request)
+	return slices.ContainsFunc(slices.Collect(response.List("pairs")), func(pair wire.Message) bool { return pair.Has("value") }), err
+}
+
+// Unset takes settings back.
+func (s *Session) Unset(ctx context.Context, keys []string) error {
+	request := s.request("ConfigRequest")
+	for _, key := range keys {
+		request.AddText("operation.unset.keys", key)
+	}
+	_, err := s.call(ctx, "Config", request)
+	return err
 }
 
 // Describe returns a query's columns, and does not run it.

@@ -59,6 +59,9 @@ func (s *Session) Execute(ctx context.Context, sql string, progress func(share f
 			r.Columns, err = fieldsOf(response.Child("schema"))
 			typed = true
 		}
+		if err == nil && response.Has("arrow_batch") {
+			err = s.unavailable("it sent rows before their columns")
+		}
 	}
 	if err != nil {
 		r.Close()

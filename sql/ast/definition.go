@@ -136,7 +136,8 @@ type CreateViewUsing struct {
 type CreateFunction struct {
 	Name                              Name
 	OrReplace, IfNotExists, Temporary bool
-	Class                             string // AS 'class'; the fields below are then unset
+	Class                             string // AS 'class'; the fields after Resources are then unset
+	Resources                         []Resource
 	Params                            []ColumnDef
 	Returns                           *types.Type // of a scalar function; nil if left to be inferred
 	ReturnsTable                      bool
@@ -147,6 +148,18 @@ type CreateFunction struct {
 	Expr                              Expr   // the body is Expr or Query
 	Query                             Query
 	Text                              string // the body
+}
+
+// Resource is one of a function's USING clause.
+type Resource struct {
+	Kind string // JAR, FILE or ARCHIVE
+	URI  string
+}
+
+// Resources is ADD or LIST of JAR, FILE or ARCHIVE.
+type Resources struct {
+	Verb, Kind string
+	Paths      string // as written
 }
 
 // DropFunction is DROP FUNCTION.
@@ -166,4 +179,5 @@ func (*CreateView) statement()      {}
 func (*CreateViewUsing) statement() {}
 func (*CreateFunction) statement()  {}
 func (*DropFunction) statement()    {}
+func (*Resources) statement()       {}
 func (*LoadData) statement()        {}

@@ -9,10 +9,11 @@ type Refused struct{ Err error }
 // Step is one statement of a script.
 type Step interface{ step() }
 
-// Do is an ordinary statement as a step. If it has Text, that is parsed each time that the step is reached.
+// Do is an ordinary statement as a step. If it is Late, its Text is parsed each time that the step is reached.
 type Do struct {
 	Statement Statement
 	Text      string
+	Late      bool
 }
 
 // Unparsed is an expression or a query of a script whose IDENTIFIER() depends on variables, and so is read late.

@@ -89,7 +89,7 @@ func (p *parser) privilege() string {
 	}
 	name := "MODIFY"
 	if !p.acceptWord(name) {
-		name = p.expectAny("SELECT", name, "CREATE")
+		name = p.expectAny("SELECT", name, "CREATE", "EXECUTE")
 	}
 	if p.is("(") {
 		p.refuse("privileges on columns; grant them on a view of those columns")

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"skep/sql/ast"
@@ -19,7 +20,7 @@ func (p *parser) createFunction(f *ast.CreateFunction) ast.Statement {
 	}
 	if p.accept("AS") {
 		if f.Class = p.str(); p.accept("USING") {
-			list(p, func() string { return p.word() + p.str() })
+			f.Resources = list(p, p.resource)
 		}
 		return f
 	}
@@ -44,6 +45,27 @@ func (p *parser) createFunction(f *ast.CreateFunction) ast.Statement {
 		f.Expr, f.Text = withText(p, p.expr)
 	}
 	return f
+}
+
+var resourceKinds = []string{"JAR", "FILE", "ARCHIVE"}
+
+func (p *parser) resource() ast.Resource {
+	kind := strings.ToUpper(p.text(p.peek(0)))
+	if !slices.Contains(resourceKinds, kind) {
+		p.unexpected("JAR, FILE or ARCHIVE")
+	}
+	p.at++
+	return ast.Resource{Kind: kind, URI: p.str()}
+}
+
+// resources reads ADD JAR, LIST FILES and their like, or returns nil. Their paths need no quotes, so a script has none.
+func (p *parser) resources() ast.Statement {
+	verb, kind := p.peek(0).key, strings.TrimSuffix(strings.ToUpper(p.text(p.peek(1))), "S")
+	if !slices.Contains(resourceKinds, kind) || p.depth > 1 {
+		return nil
+	}
+	p.at += 2
+	return &ast.Resources{Verb: verb, Kind: kind, Paths: p.remainder()}
 }
 
 func (p *parser) parameter() ast.ColumnDef {

@@ -179,10 +179,8 @@ func (p *script) do(prefix string, rule func() ast.Statement) *ast.Do {
 	before := p.varying
 	statement, text := withText(p.parser, rule)
 	// A function is stored as the text of its whole statement.
-	if _, stored := statement.(*ast.CreateFunction); stored || p.varying > before {
-		return &ast.Do{Statement: statement, Text: prefix + text}
-	}
-	return &ast.Do{Statement: statement}
+	_, stored := statement.(*ast.CreateFunction)
+	return &ast.Do{Statement: statement, Text: prefix + text, Late: stored || p.varying > before}
 }
 
 func (p *script) expr() ast.Expr {

@@ -51,6 +51,11 @@ func (p *parser) statement() ast.Statement {
 	if statement := p.maintenance(); statement != nil {
 		return statement
 	}
+	if p.isAny(0, "ADD", "LIST") {
+		if statement := p.resources(); statement != nil {
+			return statement
+		}
+	}
 	p.rejectByName()
 	switch key := p.acceptAny("CREATE", "REPLACE", "ALTER", "DROP", "SHOW", "DESCRIBE", "DESC", "SET", "RESET", "USE",
 		"DECLARE", "EXECUTE", "EXPLAIN", "COMMENT"); key {

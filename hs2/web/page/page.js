@@ -89,11 +89,12 @@ async function cancel(id) {
 function showQueries(queries) {
   const rows = [...queries.filter(isLive), ...queries.filter(q => !isLive(q))].map(q => row(q.id, q.id === chosen() ? "chosen" : "",
     number(q.id), element("td", { className: q.state }, q.state.toLowerCase()), cell(q.user), cell(q.pool),
+    element("td", { title: q.reason ?? "" }, q.site),
     element("td", { className: "wide" }, element("a", { href: `#${q.id}` }, q.sql.slice(0, 300) || "(a call for metadata)")),
     cell(isLive(q) ? element("progress", { value: q.progress }) : ""),
     number(duration(q.elapsed)), number(duration(q.worked)), number(count(q.rows)), number(bytes(q.memory)),
     cell(isLive(q) ? element("button", { onclick: () => cancel(q.id) }, "Cancel") : "")));
-  fill(byId("queries"), rows.length ? rows : [row("none", "", element("td", { colSpan: 11 }, "No statement has run yet."))]);
+  fill(byId("queries"), rows.length ? rows : [row("none", "", element("td", { colSpan: 12 }, "No statement has run yet."))]);
 }
 
 const totalTime = step => (step.inputs ?? []).reduce((sum, input) => sum + totalTime(input), step.nanoseconds);
@@ -119,8 +120,10 @@ async function showDetail(query) {
   const plan = await load(`api/queries/${query.id}/plan`);
   setText("detail-title", `Query ${query.id}, ${query.state.toLowerCase()}`);
   setText("sql", query.sql);
+  const remote = query.site === "cluster";
+  setText("site", query.reason ? `On ${remote ? "the Spark cluster" : "this server"}, because ${query.reason}` : "");
   setText("error", query.error ?? "");
-  const drawn = plan ? tree(plan, totalTime(plan)) : element("li", {}, "This statement has run no plan.");
+  const drawn = plan ? tree(plan, totalTime(plan)) : element("li", {}, remote ? "EXPLAIN shows the cluster's plan." : "This statement has run no plan.");
   if (!drawn.isEqualNode(byId("plan").firstChild)) byId("plan").replaceChildren(drawn);
 }
 

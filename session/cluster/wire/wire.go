@@ -116,7 +116,9 @@ func (m Message) List(path string) iter.Seq[Message] {
 }
 
 // Texts returns the strings of a list.
-func (m Message) Texts(path string) iter.Seq[string] { return items(m, path, protoreflect.Value.String) }
+func (m Message) Texts(path string) iter.Seq[string] {
+	return items(m, path, protoreflect.Value.String)
+}
 
 // Which returns the name of the field that is set in a oneof, or nothing.
 func (m Message) Which(oneof string) string {
