@@ -45,13 +45,6 @@ func serverWith(t *testing.T, settings ...string) *shared {
 	return &shared{t, sessiontest.Start(t, sessiontest.Config(t, settings...)), map[string]*session.Session{}, t.TempDir()}
 }
 
-func (s *shared) fails(user, sql string, class sqlerr.Class) {
-	s.Helper()
-	if got, err := s.try(user, sql); !class.Has(err) {
-		s.Errorf("%s: %s gave %q (%v), want %v", user, sql, got, err, class)
-	}
-}
-
 func TestFurtherCatalogs(t *testing.T) {
 	for kind, define := range catalogKinds {
 		t.Run(kind, func(t *testing.T) {
@@ -71,17 +64,17 @@ func TestFurtherCatalogs(t *testing.T) {
 			s.do("a", "USE lake.d")
 			s.sees("a", "SELECT current_catalog(), current_database(), count(*) FROM t", "lake d 2")
 			s.sees("b", "SELECT current_catalog(), current_database(), count(*) FROM t", "spark_catalog default 1")
-			s.fails("a", "CREATE TABLE t (a INT)", sqlerr.TableOrViewAlreadyExists)
-			s.fails("a", "ALTER TABLE u RENAME TO t", sqlerr.TableOrViewAlreadyExists)
-			s.fails("a", "CREATE TABLE missing.t (a INT)", sqlerr.SchemaNotFound)
-			s.fails("a", "CREATE TABLE c (a INT) USING csv", sqlerr.UnsupportedFeature)
-			s.fails("a", "CREATE VIEW v AS SELECT 1", sqlerr.UnsupportedFeature)
-			s.fails("a", "DROP DATABASE d", sqlerr.SchemaNotEmpty)
+			s.fails("a", "CREATE TABLE t (a INT)", sqlerr.TableOrViewAlreadyExists, "")
+			s.fails("a", "ALTER TABLE u RENAME TO t", sqlerr.TableOrViewAlreadyExists, "")
+			s.fails("a", "CREATE TABLE missing.t (a INT)", sqlerr.SchemaNotFound, "")
+			s.fails("a", "CREATE TABLE c (a INT) USING csv", sqlerr.UnsupportedFeature, "")
+			s.fails("a", "CREATE VIEW v AS SELECT 1", sqlerr.UnsupportedFeature, "")
+			s.fails("a", "DROP DATABASE d", sqlerr.SchemaNotEmpty, "")
 
 			// A renamed table keeps its files, and a new one of its old name does not touch them.
 			s.do("a", "ALTER TABLE u RENAME TO e.w; CREATE TABLE u AS SELECT 5 AS id; DROP TABLE u PURGE; CREATE OR REPLACE TABLE t AS SELECT 'new' AS s")
 			other.sees("a", "SELECT * FROM lake.e.w, lake.d.t", "1 new")
-			other.fails("a", "SELECT * FROM lake.d.u", sqlerr.TableOrViewNotFound)
+			other.fails("a", "SELECT * FROM lake.d.u", sqlerr.TableOrViewNotFound, "")
 			writeTogether(s, other)
 			s.do("a", "DROP DATABASE lake.e CASCADE")
 			other.sees("a", "SHOW DATABASES IN lake", "d")
@@ -110,7 +103,7 @@ func TestNestedDatabases(t *testing.T) {
 		s.sees("a", "SHOW DATABASES IN lake", "d")
 		s.sees("a", "SHOW DATABASES IN lake.d", "d.inner")
 		s.sees("a", "SELECT lake.d.inner.t.id FROM lake.d.inner.t", "1")
-		s.fails("a", "DROP DATABASE lake.d CASCADE", sqlerr.SchemaNotEmpty)
+		s.fails("a", "DROP DATABASE lake.d CASCADE", sqlerr.SchemaNotEmpty, "")
 	}
 }
 
@@ -120,7 +113,7 @@ func TestDefaultCatalog(t *testing.T) {
 	s.sees("b", "SELECT current_catalog(), id FROM lake.d.t", "lake 1")
 	s.do("b", "SET CATALOG spark_catalog")
 	s.sees("b", "TABLE v", "1")
-	s.fails("b", "TABLE d.t", sqlerr.TableOrViewNotFound)
+	s.fails("b", "TABLE d.t", sqlerr.TableOrViewNotFound, "")
 }
 
 func TestOnlyPurgeDeletesFiles(t *testing.T) {
