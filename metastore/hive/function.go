@@ -2,6 +2,7 @@ package hive
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"strings"
 	"time"
@@ -12,14 +13,20 @@ import (
 	"skep/metastore/hive/form"
 )
 
-// Function returns a function, or nil.
-func (c *Client) Function(ctx context.Context, database, name string) (*metastore.Function, error) {
+func (c *Client) function(ctx context.Context, database, name string) (*hms.Function, error) {
 	h, err := read(ctx, c, func(ctx context.Context, hive api) (*hms.Function, error) {
 		return hive.GetFunction(ctx, database, name)
 	})
 	if is[*hms.MetaException](err) && strings.Contains(err.Error(), "NoSuchObjectException") {
 		return nil, nil // as some versions say it
-	} else if h == nil {
+	}
+	return h, err
+}
+
+// Function returns a function, or nil.
+func (c *Client) Function(ctx context.Context, database, name string) (*metastore.Function, error) {
+	h, err := c.function(ctx, database, name)
+	if h == nil {
 		return nil, err
 	}
 	return form.Function(h), nil
@@ -31,24 +38,30 @@ func (c *Client) Functions(ctx context.Context, database string) ([]metastore.Fu
 	return each(names, err, func(name string) (*metastore.Function, error) { return c.Function(ctx, database, name) })
 }
 
-// PutFunction creates or replaces a function.
+// PutFunction creates a function, or drops it and creates it again: Hive's alter_function keeps the old resources,
+// and those are the body of a function in SQL.
 func (c *Client) PutFunction(ctx context.Context, f *metastore.Function) error {
 	h, err := form.HiveFunction(f)
 	if err != nil {
 		return err
 	}
 	h.CreateTime = int32(time.Now().Unix())
-	old, err := c.Function(ctx, f.Database, f.Name)
+	old, err := c.function(ctx, f.Database, f.Name)
+	if old != nil {
+		err = c.DeleteFunction(ctx, f.Database, f.Name)
+	}
 	if err != nil {
 		return err
 	}
-	return c.change(ctx, func(ctx context.Context, hive api) error {
-		if old != nil {
-			return hive.AlterFunction(ctx, f.Database, f.Name, h)
-		}
-		return hive.CreateFunction(ctx, h)
-	}, func() bool {
-		now, _ := c.Function(ctx, f.Database, f.Name)
+	if err = c.createFunction(ctx, h); err != nil && old != nil {
+		return errors.Join(err, c.createFunction(ctx, old))
+	}
+	return err
+}
+
+func (c *Client) createFunction(ctx context.Context, h *hms.Function) error {
+	return c.change(ctx, func(ctx context.Context, hive api) error { return hive.CreateFunction(ctx, h) }, func() bool {
+		now, _ := c.Function(ctx, h.DbName, h.FunctionName)
 		return reflect.DeepEqual(now, form.Function(h))
 	})
 }
