@@ -17,20 +17,9 @@ import (
 	"skep/storage"
 )
 
-// unbuiltTransports names what each of Hive's switches asks of a metastore's client.
-var unbuiltTransports = map[string]string{
-	"hive.metastore.sasl.enabled": "Kerberos", "hive.metastore.use.SSL": "TLS",
-	"hive.metastore.thrift.framed.transport.enabled": "framed messages", "hive.metastore.thrift.compact.protocol.enabled": "the compact protocol",
-}
-
 // dialHive returns the Hive metastore at some addresses.
 func dialHive(settings conf.Settings, uris string) (*hive.Client, error) {
-	for key, what := range unbuiltTransports {
-		if strings.EqualFold(strings.TrimSpace(settings.Get(key)), "true") {
-			return nil, fmt.Errorf("Skep does not support a Hive metastore with %s (%s)", what, key)
-		}
-	}
-	return hive.Dial(uris, settings.Duration(conf.HiveTimeout))
+	return hive.Dial(uris, settings.Duration(conf.HiveTimeout), settings.Get)
 }
 
 // overHive returns the store with the Hive metastore of the settings, if they name one, in place of its own catalog.

@@ -16,6 +16,7 @@ import (
 	hms "github.com/beltran/gohive/hive_metastore"
 
 	"skep/metastore/hive/wire"
+	"skep/sql/sqlerr"
 )
 
 const (
@@ -41,9 +42,20 @@ type Client struct {
 	preferred int // the address that answered last, or the one after that which failed
 }
 
+// unbuiltTransports names what each of Hive's switches asks of a client.
+var unbuiltTransports = map[string]string{
+	"hive.metastore.sasl.enabled": "Kerberos", "hive.metastore.use.SSL": "TLS",
+	"hive.metastore.thrift.framed.transport.enabled": "framed messages", "hive.metastore.thrift.compact.protocol.enabled": "the compact protocol",
+}
+
 // Dial returns the catalog at thrift://host:port, or at several such addresses with commas between them.
-// It connects when it is first used. A call may take timeout, of which 0 is no limit.
-func Dial(uris string, timeout time.Duration) (*Client, error) {
+// It connects when it is first used. A call may take timeout, of which 0 is no limit. setting gives those of Hive.
+func Dial(uris string, timeout time.Duration, setting func(key string) string) (*Client, error) {
+	for key, what := range unbuiltTransports {
+		if strings.EqualFold(strings.TrimSpace(setting(key)), "true") {
+			return nil, sqlerr.Unsupported("a Hive metastore with %s (%s)", what, key)
+		}
+	}
 	c := &Client{timeout: timeout, user: "skep", permits: make(chan struct{}, maxConnections)}
 	for text := range strings.SplitSeq(uris, ",") {
 		if text = strings.TrimSpace(text); text == "" {

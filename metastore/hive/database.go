@@ -61,7 +61,7 @@ func (c *Client) PutDatabase(ctx context.Context, d *metastore.Database) error {
 	}
 	made := func() bool {
 		now, _ := c.Database(ctx, d.Name)
-		return now != nil && now.Location == d.Location && now.Comment == d.Comment && maps.Equal(now.Properties, d.Properties)
+		return now != nil && (now.Location == d.Location || d.Location == "") && now.Comment == d.Comment && maps.Equal(now.Properties, d.Properties)
 	}
 	if h == nil {
 		err := c.change(ctx, func(ctx context.Context, hive api) error { return hive.CreateDatabase(ctx, form.HiveDatabase(d)) }, made)
@@ -82,8 +82,12 @@ func (c *Client) PutDatabase(ctx context.Context, d *metastore.Database) error {
 
 // DeleteDatabase removes a database and all in it, and leaves the files.
 func (c *Client) DeleteDatabase(ctx context.Context, name string) error {
+	return c.dropDatabase(ctx, name, true)
+}
+
+func (c *Client) dropDatabase(ctx context.Context, name string, cascade bool) error {
 	defer c.places.forget()
-	return c.change(ctx, func(ctx context.Context, hive api) error { return hive.DropDatabase(ctx, name, false, true) }, func() bool {
+	return c.change(ctx, func(ctx context.Context, hive api) error { return hive.DropDatabase(ctx, name, false, cascade) }, func() bool {
 		now, err := c.database(ctx, name)
 		return now == nil && err == nil
 	})

@@ -154,6 +154,9 @@ func (c *Client) alter(ctx context.Context, t *metastore.Table, metadata *string
 		return sqlerr.Unsupported("changing %s.%s: %s", database, name, old.Unreadable)
 	} else if metadata != nil {
 		next.Parameters[form.KeyMetadata], next.Parameters[form.KeyPreviousMetadata] = t.Metadata, *metadata
+		if err := keepOwnProperties(ctx, old, next); err != nil {
+			return err
+		}
 	}
 	if old.ID == metastore.NameID(t.Database, t.Name) {
 		return c.replace(ctx, current, next)
@@ -193,15 +196,6 @@ func (c *Client) rename(ctx context.Context, current, next *hms.Table) error {
 		return cmp.Or(c.replace(ctx, unmanaged, current), err)
 	}
 	return err
-}
-
-// SwapMetadata commits to an Iceberg table as Iceberg's own Hive catalog does: it compares and changes under the table's lock.
-func (c *Client) SwapMetadata(ctx context.Context, t *metastore.Table, from string) error {
-	database, name, stored := metastore.Origin(t.ID)
-	if !stored {
-		return metastore.ErrStale
-	}
-	return c.locked(ctx, database, name, func() error { return c.alter(ctx, t, &from) })
 }
 
 // DeleteTable removes a table and its partitions, and leaves the files.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skep/conf"
+	"skep/metastore/hive"
 	"skep/metastore/jdbc"
 	"skep/metastore/rest"
 	"skep/sql/sqlerr"
@@ -44,6 +45,8 @@ func Open(name string, defined conf.Catalog, settings conf.Settings) (*Catalog, 
 			return nil, errors.New("a JDBC catalog needs the option warehouse, the folder of its new tables")
 		}
 		c.TableCatalog, err = jdbc.Open(name, options["uri"], within(options, "jdbc."))
+	case "hive":
+		c.TableCatalog, err = openHive(options, settings)
 	default:
 		err = sqlerr.Unsupported("a catalog of the type %s; the types are rest, jdbc and hive", cmp.Or(class, kind))
 	}
@@ -51,6 +54,17 @@ func Open(name string, defined conf.Catalog, settings conf.Settings) (*Catalog, 
 		c.warehouse, err = storage.Locate(warehouse)
 	}
 	return c, err
+}
+
+// openHive takes what the catalog's options leave open from the server's settings.
+func openHive(options map[string]string, settings conf.Settings) (*hive.Iceberg, error) {
+	setting := func(key string) string { return cmp.Or(options["hadoop."+strings.ToLower(key)], settings.Get(key)) }
+	uris := cmp.Or(options["uri"], setting(conf.HiveMetastore))
+	if uris == "" {
+		return nil, fmt.Errorf("a Hive catalog needs the option uri, as in thrift://host:9083, or the setting %s", conf.HiveMetastore)
+	}
+	client, err := hive.Dial(uris, settings.Duration(conf.HiveTimeout), setting)
+	return hive.NewIceberg(client, options["warehouse"]), err
 }
 
 func within(options map[string]string, prefix string) map[string]string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	hms "github.com/beltran/gohive/hive_metastore"
@@ -104,6 +105,7 @@ func mergeProperties(p, was, now properties, newQuery bool) {
 	newRows := was[KeyMetadata] != now[KeyMetadata]
 	if takeGroup(isStatistic, newRows); newRows {
 		p.putUnlessEmpty(KeyPreviousMetadata, was[KeyMetadata])
+		maps.DeleteFunc(p, func(key, _ string) bool { return slices.Contains(icebergSummary, key) })
 	}
 	if newQuery {
 		takeGroup(func(key string) bool { return strings.HasPrefix(key, viewPrefix) }, true)

@@ -22,6 +22,7 @@ const (
 	keySchema       = "spark.sql.sources.schema"
 	keyPartitioning = "spark.sql.partitionProvider"
 	keyTableType    = "table_type"
+	keyHandler      = "storage_handler"
 	keyTranslated   = "TRANSLATED_TO_EXTERNAL"
 	keyPurge        = "external.table.purge"
 	keyManaged      = "skep.managed" // Skep deletes its files, though Hive must take it for external

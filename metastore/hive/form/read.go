@@ -152,10 +152,19 @@ func (p properties) storedColumns() ([]metastore.Column, error) {
 	return sparkColumns(text)
 }
 
+// The properties of an Iceberg table that only the metastore has. A commit keeps the first, and outdates the others.
+var (
+	icebergPointer = []string{keyTableType, KeyMetadata, KeyPreviousMetadata, keyHandler, keyTranslated, keyPurge, "uuid"}
+	icebergSummary = []string{
+		"current-schema", "current-snapshot-id", "current-snapshot-summary", "current-snapshot-timestamp-ms", "snapshot-count",
+		"default-partition-spec", "default-sort-order", "metadata_hash",
+	}
+)
+
 func readIceberg(t *metastore.Table, h *hms.Table) error {
 	t.Provider, t.Metadata = iceberg, h.Parameters[KeyMetadata]
 	t.Columns, _ = hiveColumns(h.Sd.Cols) // the metadata file has the true ones
-	for _, key := range []string{keyTableType, KeyMetadata, KeyPreviousMetadata} {
+	for _, key := range slices.Concat(icebergPointer, icebergSummary) {
 		delete(t.Properties, key)
 	}
 	if t.Metadata == "" {
@@ -213,8 +222,8 @@ func readHive(t *metastore.Table, h *hms.Table) error {
 		t.Format = &format
 	}
 	switch err := setBuckets(t, buckets); {
-	case p["storage_handler"] != "":
-		return fmt.Errorf("it has the storage handler %s", p["storage_handler"])
+	case p[keyHandler] != "":
+		return fmt.Errorf("it has the storage handler %s", p[keyHandler])
 	case p.isTrue("transactional"):
 		return errors.New("it is a Hive ACID table")
 	case h.TableType != ManagedTable && h.TableType != ExternalTable:
