@@ -3,6 +3,7 @@ package conf
 import (
 	"cmp"
 	"errors"
+	"net"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,20 @@ func (s Settings) SparkMaster() string {
 	return cmp.Or(s.Get(ClusterMaster), master)
 }
 
+// SharedMetastore returns the Hive metastore at which that server finds Skep's catalog, or nothing if there is none.
+func (s Settings) SharedMetastore() string {
+	if uris := strings.TrimSpace(s.Get(HiveMetastore)); uris != "" && s.Get(CatalogKind) != "in-memory" {
+		return uris
+	}
+	port, host := s.Get(MetastorePort), s.Get(MetastoreBindHost)
+	if port == "" || port == "0" {
+		return ""
+	} else if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "thrift://" + net.JoinHostPort(host, port)
+}
+
 // Submission returns the flags and settings that spark-submit gets for that server.
 func (s *Startup) Submission() (flags []string, settings map[string]string, err error) {
 	settings = map[string]string{}
@@ -58,6 +73,9 @@ func (s *Startup) Submission() (flags []string, settings map[string]string, err 
 	if port := s.Settings.Get(ClusterUIPort); port != "" {
 		settings[UIEnabled], settings[UIPort] = "true", port
 	}
+	// Java functions need Hive's support, which without a metastore would make a Derby database in the working directory.
+	settings[CatalogKind], settings["spark.hadoop."+HiveMetastore] = "hive", s.Settings.SharedMetastore()
+	settings["spark.hadoop.javax.jdo.option.ConnectionURL"] = "jdbc:derby:memory:skep;create=true"
 	settings["spark.app.name"] = cmp.Or(settings["spark.app.name"], "Skep")
 	for _, flag := range s.sparkFlags {
 		switch {

@@ -11,7 +11,7 @@ import (
 	"skep/sql/types"
 )
 
-const shareAdvice = "Give both sides one metastore, or SET skep.cluster.route=local."
+const shareAdvice = "Give both sides one metastore (" + conf.HiveMetastore + " or " + conf.MetastorePort + "), or SET " + conf.ClusterRoute + "=local."
 
 func unshared(what, how string) error {
 	return sqlerr.CannotRunOnCluster.Errorf("The Spark cluster does not see %s: it %s. %s", what, how, shareAdvice)
@@ -40,7 +40,11 @@ func (m *mirror) checkShared(load *shipment) error {
 		}
 	}
 	if db := load.home; db != nil {
-		what := "the database " + databaseSQL(db.Name)
+		what, config := "the database "+databaseSQL(db.Name), load.engine().config
+		// Such a server has a database default of its own, in the same folder as ours.
+		if config.Cluster.Launched() && config.Settings.SharedMetastore() == "" && !isFurther(db.Name) {
+			return unshared(what, "has a catalog of its own")
+		}
 		facts, err := m.describe(load, what, "DESCRIBE DATABASE "+databaseSQL(db.Name))
 		if err != nil {
 			return err

@@ -191,6 +191,7 @@ func TestWithRealSpark(t *testing.T) {
 	s.runs("ana", "INSERT INTO sink SELECT int(reflect('java.lang.Math', 'abs', -2))", "", "Runs on the Spark cluster")
 	s.runs("ana", "SELECT n FROM sink ORDER BY n", "1, 2", "Runs on this server")
 	s.fails("ana", "SELECT shout('a') FROM unshared", sqlerr.CannotRunOnCluster, "has none of that name")
+	s.fails("ana", "CREATE TABLE fresh AS SELECT shout('a') AS s", sqlerr.CannotRunOnCluster, "has a catalog of its own")
 }
 
 func TestRouting(t *testing.T) {

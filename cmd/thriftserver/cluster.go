@@ -35,9 +35,9 @@ func openCluster(startup *conf.Startup, log *slog.Logger) (*cluster.Client, erro
 	if err != nil {
 		return nil, err
 	}
-	// Java functions need Hive's support, and that would else make a Derby database in the working directory.
-	sparkSettings[conf.CatalogKind] = "hive"
-	sparkSettings["spark.hadoop.javax.jdo.option.ConnectionURL"] = "jdbc:derby:memory:skep;create=true"
+	if settings.SharedMetastore() == "" {
+		fmt.Printf("Warning: the Spark cluster will see files and temporary views, but no tables. To share those, set %s or %s.\n", conf.MetastorePort, conf.HiveMetastore)
+	}
 	dir := settings.Get(conf.DataDir)
 	return cluster.Start(cluster.Launch{
 		Home: os.Getenv("SPARK_HOME"), Flags: flags, Settings: sparkSettings, Log: log,

@@ -38,6 +38,8 @@ type Launch struct {
 const (
 	serverClass = "org.apache.spark.sql.connect.service.SparkConnectServer"
 	portSetting = "spark.connect.grpc.binding.port"
+	// derbyToLog keeps derby.log out of the working directory.
+	derbyToLog = "-Dderby.stream.error.field=java.lang.System.err"
 
 	// A server that keeps dying is started again after ever longer pauses.
 	firstPause, longestPause = time.Second, time.Minute
@@ -167,7 +169,8 @@ func (s *server) run(ctx context.Context, start *attempt) (err error) {
 	}
 	defer output.Close()
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
-	cmd.Env = append(os.Environ(), "SPARK_HOME="+s.Home, "SPARK_CONNECT_AUTHENTICATE_TOKEN="+s.token)
+	cmd.Env = append(os.Environ(), "SPARK_HOME="+s.Home, "SPARK_CONNECT_AUTHENTICATE_TOKEN="+s.token,
+		"SPARK_SUBMIT_OPTS="+os.Getenv("SPARK_SUBMIT_OPTS")+" "+derbyToLog)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = output, output, childAttributes(), grace
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Start(); err != nil {
