@@ -34,8 +34,9 @@ type mirror struct {
 	database  string
 	resources int // how many of the session's it has
 	held      map[string]*replica
-	seen      map[string]bool // the locations on this machine that the cluster has too
-	plain     map[string]bool // names that are no catalogs of the cluster
+	loaded    map[string]string // the definition of each permanent function that it has used, which Spark keeps
+	seen      map[string]bool   // the locations on this machine that the cluster has too
+	plain     map[string]bool   // names that are no catalogs of the cluster
 	spent     bool
 }
 
@@ -80,6 +81,11 @@ func (m *mirror) suits(load *shipment) bool {
 			return false
 		}
 	}
+	for _, f := range load.functions {
+		if was, used := m.loaded[nameSQL(functionName(f)...)]; used && was != definitionOf(f) {
+			return false
+		}
+	}
 	return !slices.ContainsFunc(load.replicas, func(r *replica) bool {
 		return r.fixed && m.held[r.name] != nil && m.held[r.name].version != r.version
 	})
@@ -108,7 +114,7 @@ func (r *run) mirrored(load *shipment, work func(*mirror) error) error {
 	}
 	m = &mirror{
 		session: client.Open(r.session.user), settings: map[string]string{}, held: map[string]*replica{},
-		seen: map[string]bool{}, plain: map[string]bool{},
+		loaded: map[string]string{}, seen: map[string]bool{}, plain: map[string]bool{},
 	}
 	defer all.put(m)
 	return runIfNil(r.wait(func() error { return m.prepare(load, resources) }), m, work)

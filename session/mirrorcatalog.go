@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -86,6 +87,10 @@ func (m *mirror) checkTable(load *shipment, t *metastore.Table) error {
 		return unshared(what, "has one of that name with another definition")
 	case t.View != nil:
 		return nil
+	case isIceberg(t) && !strings.EqualFold(described(facts, "Provider"), icebergFormat):
+		// Spark would take it for a Hive table, and an overwrite would empty its folder.
+		return sqlerr.CannotRunOnCluster.Errorf(
+			"The Spark cluster does not know %s as an Iceberg table. Give it Iceberg's jar and catalog, or SET %s=local.", quoted(t), conf.ClusterRoute)
 	case !sameLocation(described(facts, "Location"), t.Location) && (described(facts, "Location") != "" || !strings.EqualFold(described(facts, "Provider"), "jdbc")):
 		return unshared(what, "has one of that name in another folder")
 	}
@@ -108,11 +113,16 @@ func sameLocation(theirs, ours string) bool {
 	return plain(theirs) == plain(ours) || unescaped != "" && plain(unescaped) == plain(ours)
 }
 
+func definitionOf(f *metastore.Function) string {
+	return fmt.Sprintf("%q %q %q", f.Source, f.Class, f.Resources)
+}
+
+// checkFunction does not use REFRESH FUNCTION, with which Spark takes a function in SQL for a class.
 func (m *mirror) checkFunction(load *shipment, f *metastore.Function) error {
 	name := nameSQL(functionName(f)...)
 	what := "the function " + name
-	if _, err := m.describe(load, what, "REFRESH FUNCTION "+name); err != nil {
-		return err
+	if _, used := m.loaded[name]; used {
+		return nil
 	}
 	rows, err := m.describe(load, what, "DESCRIBE FUNCTION EXTENDED "+name)
 	if err != nil {
@@ -127,6 +137,7 @@ func (m *mirror) checkFunction(load *shipment, f *metastore.Function) error {
 	if f.Class != "" && !strings.Contains(text.String(), "Class: "+f.Class+"\n") || f.Class == "" && (!inSQL || !strings.Contains(squeezed(f.Text), squeezed(body))) {
 		return unshared(what, "has one of that name with another definition")
 	}
+	m.loaded[name] = definitionOf(f)
 	return nil
 }
 

@@ -151,6 +151,12 @@ func (b *results) fail(err error) {
 	}
 }
 
+func (b *results) added() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.rows
+}
+
 func (b *results) unread() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

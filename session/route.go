@@ -44,7 +44,7 @@ func (s site) heading() string {
 // routing is a statement's state on its way to where it runs.
 type routing struct {
 	site  site
-	began bool   // it may have given rows or written some, so it can no longer move
+	began bool   // it may have given rows or written some
 	step  string // its text, if it is a step of a script
 }
 
@@ -112,10 +112,18 @@ func (r *run) routed(statement ast.Statement) error {
 	if !r.onlyOnCluster(refusal) {
 		refusal = here()
 	}
-	if !r.onlyOnCluster(refusal) || r.routing.began || r.op.isShielded() {
+	if !r.onlyOnCluster(refusal) || !r.mayMove(statement) {
 		return refusal
 	}
+	r.routing.began = false
 	return r.takeOver(statement, refusal)
+}
+
+// mayMove reports whether a statement that failed here has left no trace. A scan may come upon its refusal late,
+// such as a partition with a serde of its own.
+func (r *run) mayMove(statement ast.Statement) bool {
+	_, isQuery := statement.(*ast.QueryStatement)
+	return !r.op.isShielded() && (!r.routing.began || isQuery && r.op.results.added() == 0)
 }
 
 func explained(statement ast.Statement) ast.Statement {
