@@ -160,7 +160,7 @@ func (r *run) pinPartitions(t *metastore.Table) error {
 		for _, p := range existing {
 			if p.Location == "" && err == nil {
 				p.Location = partitionURI(t, p)
-				err = firstError(tx.DeletePartition(r.ctx, t, p.Name), r.addPartition(tx, t, p))
+				err = r.swapPartition(tx, t, p.Name, p)
 			}
 		}
 		return err

@@ -69,7 +69,10 @@ func (r *run) placeFurther(t *metastore.Table, db *metastore.Database) error {
 	}
 	// Another engine may have dropped an earlier table of the name.
 	return r.update(func(tx *metastore.Tx) error {
-		return firstError(r.checkFree(tx.Reader, t), tx.EndGrantsByName(r.ctx, t))
+		if err := r.checkFree(tx.Reader, t); err != nil {
+			return err
+		}
+		return tx.EndGrantsByName(r.ctx, t)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"skep/conf"
+	"skep/metastore/hive/hivetest"
 	"skep/metastore/pgtest"
 	"skep/session"
 	"skep/session/sessiontest"
@@ -39,6 +40,7 @@ var catalogKinds = map[string]func(*testing.T) []string{
 		return lakeCatalog("catalog-impl=org.apache.iceberg.jdbc.JdbcCatalog", "uri=jdbc:postgresql:"+address, "warehouse="+t.TempDir())
 	},
 	"rest": func(t *testing.T) []string { return startREST(t).catalog() },
+	"hive": func(t *testing.T) []string { return lakeCatalog("type=hive", "uri="+hivetest.Start(t).URI) },
 }
 
 func serverWith(t *testing.T, settings ...string) *shared {
@@ -55,15 +57,15 @@ func TestFurtherCatalogs(t *testing.T) {
 				"CREATE TABLE lake.d.u USING iceberg AS SELECT 1 AS id; CREATE TABLE t AS SELECT 2 AS id, 'plain' AS name")
 			s.sees("a", "SHOW CATALOGS", "lake, spark_catalog")
 			s.sees("a", "SHOW DATABASES IN lake", "d, e")
-			s.sees("a", "SHOW TABLES IN lake.d", "d t false, d u false")
-			s.sees("a", "SELECT l.name, t.name FROM lake.d.t l JOIN spark_catalog.default.t USING (id)", "b plain")
+			s.sees("a", "SHOW TABLES IN lake.d", "d | t | false, d | u | false")
+			s.sees("a", "SELECT l.name, t.name FROM lake.d.t l JOIN spark_catalog.default.t USING (id)", "b | plain")
 			s.do("a", "MERGE INTO lake.d.t l USING t ON l.id = t.id WHEN MATCHED THEN UPDATE SET *; ALTER TABLE lake.d.t ADD COLUMN n INT")
-			other.sees("a", "SELECT * FROM lake.d.t ORDER BY id", "1 a NULL, 2 plain NULL")
+			other.sees("a", "SELECT * FROM lake.d.t ORDER BY id", "1 | a | NULL, 2 | plain | NULL")
 			other.sees("a", "SELECT count(*) FROM lake.d.t.snapshots", "2")
 
 			s.do("a", "USE lake.d")
-			s.sees("a", "SELECT current_catalog(), current_database(), count(*) FROM t", "lake d 2")
-			s.sees("b", "SELECT current_catalog(), current_database(), count(*) FROM t", "spark_catalog default 1")
+			s.sees("a", "SELECT current_catalog(), current_database(), count(*) FROM t", "lake | d | 2")
+			s.sees("b", "SELECT current_catalog(), current_database(), count(*) FROM t", "spark_catalog | default | 1")
 			s.fails("a", "CREATE TABLE t (a INT)", sqlerr.TableOrViewAlreadyExists, "")
 			s.fails("a", "ALTER TABLE u RENAME TO t", sqlerr.TableOrViewAlreadyExists, "")
 			s.fails("a", "CREATE TABLE missing.t (a INT)", sqlerr.SchemaNotFound, "")
@@ -73,7 +75,7 @@ func TestFurtherCatalogs(t *testing.T) {
 
 			// A renamed table keeps its files, and a new one of its old name does not touch them.
 			s.do("a", "ALTER TABLE u RENAME TO e.w; CREATE TABLE u AS SELECT 5 AS id; DROP TABLE u PURGE; CREATE OR REPLACE TABLE t AS SELECT 'new' AS s")
-			other.sees("a", "SELECT * FROM lake.e.w, lake.d.t", "1 new")
+			other.sees("a", "SELECT * FROM lake.e.w, lake.d.t", "1 | new")
 			other.fails("a", "SELECT * FROM lake.d.u", sqlerr.TableOrViewNotFound, "")
 			writeTogether(s, other)
 			s.do("a", "DROP DATABASE lake.e CASCADE")
@@ -93,7 +95,7 @@ func writeTogether(servers ...*shared) {
 		})
 	}
 	writers.Wait()
-	servers[0].sees("a", "SELECT count(*), count(DISTINCT id) FROM lake.e.w", "11 11")
+	servers[0].sees("a", "SELECT count(*), count(DISTINCT id) FROM lake.e.w", "11 | 11")
 }
 
 func TestNestedDatabases(t *testing.T) {
@@ -110,7 +112,7 @@ func TestNestedDatabases(t *testing.T) {
 func TestDefaultCatalog(t *testing.T) {
 	s := serverWith(t, append(sqliteCatalog(t), conf.DefaultCatalog+"=lake")...)
 	s.do("a", "CREATE DATABASE d; CREATE TABLE d.t AS SELECT 1 AS id; CREATE VIEW spark_catalog.default.v AS TABLE d.t")
-	s.sees("b", "SELECT current_catalog(), id FROM lake.d.t", "lake 1")
+	s.sees("b", "SELECT current_catalog(), id FROM lake.d.t", "lake | 1")
 	s.do("b", "SET CATALOG spark_catalog")
 	s.sees("b", "TABLE v", "1")
 	s.fails("b", "TABLE d.t", sqlerr.TableOrViewNotFound, "")
@@ -135,6 +137,8 @@ func TestGrantsInAFurtherCatalog(t *testing.T) {
 	s.denied("stranger", "TABLE lake.d.t", "TABLE lake.d.t.files", "CREATE DATABASE lake.e", "CREATE TABLE lake.d.u (a INT)")
 	s.denied("reader", "DELETE FROM lake.d.t", "DROP TABLE lake.d.t", "CALL lake.system.rewrite_data_files('d.t')")
 	s.denied("owner", "CREATE TABLE lake.d.u (a INT) LOCATION 'u'", "CREATE DATABASE lake.e LOCATION '$TMP'")
+	s.do("root", "CREATE DATABASE lake.closed")
+	s.denied("owner", "ALTER TABLE lake.d.t RENAME TO closed.t")
 	s.do("owner", "ALTER TABLE lake.d.t RENAME TO d.u; CREATE TABLE lake.d.t AS SELECT 3 AS id")
 	s.sees("reader", "SELECT sum(id) FROM lake.d.u", "3")
 	s.denied("reader", "TABLE lake.d.t")

@@ -207,7 +207,7 @@ func (g guard) alterTable(s *ast.AlterTable) error {
 		}
 		return err
 	case *ast.Rename:
-		return g.rename(s.Name)
+		return g.rename(s.Name, c.To)
 	case *ast.DropPartitions, *ast.RenamePartition:
 		return nil
 	case *ast.SetProperties, *ast.UnsetProperties, *ast.SetComment, *ast.SetSerde,
@@ -226,9 +226,14 @@ func (g guard) alterFiles(name ast.Name) error {
 	return g.write(name)
 }
 
-// rename checks where a managed table's folder moves to, if that is not in its database's.
-func (g guard) rename(name ast.Name) error {
+// rename checks the database that a table moves to, or where a managed one's folder does if that is not in its database's.
+func (g guard) rename(name, to ast.Name) error {
 	t, err := g.checked(toOwn, name, true)
+	if t != nil && isFurther(t.Database) {
+		if database, _, err := g.newName(t, to); err != nil || database != t.Database {
+			return firstError(err, g.storedDatabase(toCreate, database))
+		}
+	}
 	if t == nil || t.Kind != metastore.Managed {
 		return err
 	}

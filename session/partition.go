@@ -137,8 +137,15 @@ func (r *run) replacePartition(t *metastore.Table, old, next metastore.Partition
 		if next.Name != old.Name && partitionIndex(existing, next.Name) >= 0 {
 			return partitionExists(t, next.Name)
 		}
-		return firstError(tx.DeletePartition(r.ctx, t, old.Name), r.addPartition(tx, t, next))
+		return r.swapPartition(tx, t, old.Name, next)
 	})
+}
+
+func (r *run) swapPartition(tx *metastore.Tx, t *metastore.Table, old string, next metastore.Partition) error {
+	if err := tx.DeletePartition(r.ctx, t, old); err != nil {
+		return err
+	}
+	return r.addPartition(tx, t, next)
 }
 
 // renamePartition moves a managed partition's files as a write does, so that it is whole or absent.
@@ -168,11 +175,14 @@ func (r *run) renamePartition(t *metastore.Table, s *ast.RenamePartition) error 
 			return nil, firstError(err, partitionExists(t, next.Name))
 		}
 		files, err := storage.List(r.ctx, from)
+		if err != nil {
+			return nil, err
+		}
 		moves := &storage.Moves{Prune: []string{from.Path}}
 		for _, f := range files {
 			moves.Publish = append(moves.Publish, storage.Move{From: f.Path, To: root.Join(next.Name, strings.TrimPrefix(f.Path, from.Path)).Path})
 		}
-		return moves, firstError(err, firstError(tx.DeletePartition(r.ctx, t, old.Name), r.addPartition(tx, t, next)))
+		return moves, r.swapPartition(tx, t, old.Name, next)
 	})
 }
 

@@ -57,7 +57,7 @@ func (r *run) claim(tx *metastore.Tx, w *writing) error {
 		if err := firstError(r.checkFree(tx.Reader, t), r.checkEmpty(t)); err != nil {
 			return err
 		}
-		return firstError(r.makeFolder(t), tx.PutTable(r.ctx, t))
+		return r.putNew(tx, t)
 	case !isTemporary(t):
 		now, err := r.reread(tx.Reader, t)
 		if err != nil || now.Statistics == nil {

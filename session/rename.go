@@ -27,34 +27,39 @@ func (r *run) rename(t *metastore.Table, from, to ast.Name) error {
 		}
 		return nil
 	}
-	if isFurther(t.Database) && to.Parts[0] != catalogOf(t.Database) && len(to.Parts) > 1 { // the new name is within the table's catalog
-		to.Parts = append([]string{catalogOf(t.Database)}, to.Parts...)
-	}
-	database, name, err := r.qualify(r.env, to)
-	if isFurther(t.Database) {
-		name = to.Last()
-	}
-	if err := firstError(err, checkName(name)); err != nil {
+	database, name, err := r.newName(t, to)
+	if err != nil {
 		return err
-	}
-	if len(to.Parts) > 1 && database != t.Database {
-		return sqlerr.Unclassified.Errorf("RENAME keeps %s in its database. Copy it with CREATE TABLE ... AS.", quoted(t))
 	}
 	if t.Kind == metastore.Managed && !isLake(t) {
 		return r.renameManaged(t, name)
 	}
 	return r.update(func(tx *metastore.Tx) error {
-		_, err := r.putRenamed(tx, t, name, t.Location)
+		_, err := r.putRenamed(tx, t, database, name, t.Location)
 		return err
 	})
 }
 
-func (r *run) putRenamed(tx *metastore.Tx, t *metastore.Table, name, location string) (*metastore.Table, error) {
+// newName resolves a name within t's catalog. Only a further one lets a table change its database.
+func (r *run) newName(t *metastore.Table, to ast.Name) (database, name string, err error) {
+	if len(to.Parts) == 1 {
+		to.Parts = nameIn(t.Database, to.Last())
+	} else if isFurther(t.Database) && to.Parts[0] != catalogOf(t.Database) {
+		to.Parts = append([]string{catalogOf(t.Database)}, to.Parts...)
+	}
+	database, name, err = r.qualify(r.env, to)
+	if err = firstError(err, checkName(name)); err == nil && database != t.Database && !isFurther(t.Database) {
+		err = sqlerr.Unclassified.Errorf("RENAME keeps %s in its database. Copy it with CREATE TABLE ... AS.", quoted(t))
+	}
+	return database, name, err
+}
+
+func (r *run) putRenamed(tx *metastore.Tx, t *metastore.Table, database, name, location string) (*metastore.Table, error) {
 	next, err := r.reread(tx.Reader, t)
 	if err != nil {
 		return nil, err
 	}
-	next.Name, next.Location = name, location
+	next.Database, next.Name, next.Location = database, name, location
 	if err := r.checkFree(tx.Reader, next); err != nil {
 		return nil, err
 	}
@@ -76,7 +81,7 @@ func (r *run) renameManaged(t *metastore.Table, name string) error {
 		if err != nil || reason != "" {
 			return nil, firstError(err, sqlerr.Unclassified.Errorf("The folder of %s cannot be moved, because %s.", quoted(t), reason))
 		}
-		next, err := r.putRenamed(tx, t, name, to.String())
+		next, err := r.putRenamed(tx, t, t.Database, name, to.String())
 		if err != nil {
 			return nil, err
 		}

@@ -91,8 +91,16 @@ func (r *run) createNewTable(s *ast.CreateTable) (err error) {
 		if err := r.checkFree(tx.Reader, t); err != nil {
 			return err
 		}
-		return firstError(r.makeFolder(t), tx.PutTable(r.ctx, t))
+		return r.putNew(tx, t)
 	})
+}
+
+// putNew stores a table only once it has a folder, since a Hive metastore's changes are not rolled back.
+func (r *run) putNew(tx *metastore.Tx, t *metastore.Table) error {
+	if err := r.makeFolder(t); err != nil {
+		return err
+	}
+	return tx.PutTable(r.ctx, t)
 }
 
 func (r *run) makeFolder(t *metastore.Table) error {

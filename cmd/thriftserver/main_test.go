@@ -44,10 +44,10 @@ func command(t *testing.T, program string, args ...string) *exec.Cmd {
 
 type process struct {
 	*exec.Cmd
-	url string
+	url, metastore string
 }
 
-var jdbcURL = regexp.MustCompile(`jdbc:hive2://\S+`)
+var jdbcURL, metastoreURI = regexp.MustCompile(`jdbc:hive2://\S+`), regexp.MustCompile(`thrift://\S+`)
 
 func startServer(t *testing.T, args ...string) *process {
 	cmd := command(t, os.Args[0], append([]string{"--hiveconf", "hive.server2.thrift.port=0"}, args...)...)
@@ -56,9 +56,11 @@ func startServer(t *testing.T, args ...string) *process {
 	must(t, err)
 	must(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	p := &process{Cmd: cmd}
 	for lines := bufio.NewScanner(out); lines.Scan(); {
-		if url := jdbcURL.FindString(lines.Text()); url != "" {
-			return &process{cmd, url}
+		p.metastore += metastoreURI.FindString(lines.Text())
+		if p.url = jdbcURL.FindString(lines.Text()); p.url != "" {
+			return p
 		}
 	}
 	t.Fatal("the server did not start")

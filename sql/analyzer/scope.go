@@ -98,7 +98,7 @@ func (c *context) declare(s *scope, col column) {
 
 // find returns the column with which a name starts, trying the longest qualifier first, and the fields that follow.
 func (c *context) find(s *scope, name ast.Name) (found column, fields []string, ok bool) {
-	for n := min(len(name.Parts)-1, 3); n >= 0; n-- {
+	for n := len(name.Parts) - 1; n >= 0; n-- {
 		for _, i := range s.byName[c.key(name.Parts[n])] {
 			col := s.cols[i]
 			if !c.endsWith(col.qualifier, name.Parts[:n]) || n == 0 && s.qualifiedOnly && !col.metadata {
