@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"math"
+
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -39,12 +41,24 @@ func boundOf(e *plan.Expr) (b bound, ok bool) {
 		return hullOf(e.Args[1:], point)
 	case plan.OpLt, plan.OpLe:
 		b, ok = point(e.Args[1])
-		b.min = types.Null
+		if b.min = types.Null; ok && e.Op == plan.OpLt {
+			b.max = nextTo(b.col.Type, b.max, -1)
+		}
 	case plan.OpGt, plan.OpGe:
 		b, ok = point(e.Args[1])
-		b.max = types.Null
+		if b.max = types.Null; ok && e.Op == plan.OpGt {
+			b.min = nextTo(b.col.Type, b.min, 1)
+		}
 	}
 	return b, ok
+}
+
+// nextTo steps past a date or time, so that d < '2020-02-01' skips the files of February.
+func nextTo(t *types.Type, v types.Value, step int64) types.Value {
+	if n := v.Int(); t.IsDatetime() && n > math.MinInt32 && n != math.MaxInt32 && n != math.MaxInt64 {
+		return types.IntValue(n + step)
+	}
+	return v
 }
 
 // hullOf returns the smallest bound around those of all alternatives, if they are on one column.
