@@ -41,7 +41,7 @@ func Database(h *hms.Database) *metastore.Database {
 // complete returns a copy of h that has every part, and nothing that only one call's answer has.
 func complete(h *hms.Table) *hms.Table {
 	whole := *h
-	whole.Sd, whole.Parameters = completeStorage(h.Sd), cloned(h.Parameters)
+	whole.Sd, whole.Parameters, whole.PartitionKeys = completeStorage(h.Sd), cloned(h.Parameters), lowered(h.PartitionKeys)
 	whole.Privileges, whole.ColStats, whole.AccessType, whole.IsStatsCompliant = nil, nil, nil, nil
 	whole.RequiredReadCapabilities, whole.RequiredWriteCapabilities = nil, nil
 	if whole.OwnerType != hms.PrincipalType_ROLE && whole.OwnerType != hms.PrincipalType_GROUP {
@@ -54,7 +54,17 @@ func completeStorage(sd *hms.StorageDescriptor) *hms.StorageDescriptor {
 	whole := *cmp.Or(sd, &hms.StorageDescriptor{})
 	serde := cmp.Or(whole.SerdeInfo, &hms.SerDeInfo{})
 	whole.SerdeInfo = &hms.SerDeInfo{Name: serde.Name, SerializationLib: serde.SerializationLib, Parameters: cloned(serde.Parameters)}
+	whole.Cols = lowered(whole.Cols)
 	return &whole
+}
+
+// lowered returns columns as Hive stores them. Its clients send any letter case, and count on getting this one back.
+func lowered(fields []*hms.FieldSchema) []*hms.FieldSchema {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		fields[i] = &hms.FieldSchema{Name: strings.ToLower(f.Name), Type: f.Type, Comment: f.Comment}
+	}
+	return fields
 }
 
 func cloned(m map[string]string) map[string]string {
