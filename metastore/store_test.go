@@ -50,6 +50,7 @@ func suite(t *testing.T, open opener) {
 	t.Run("claims", func(t *testing.T) { testClaims(t, stores[0]) })
 	t.Run("rollback", func(t *testing.T) { testRollback(t, stores[0]) })
 	t.Run("serial updates", func(t *testing.T) { testSerialUpdates(t, stores) })
+	t.Run("older schema", func(t *testing.T) { testUpgrade(t, stores[0], open) })
 	t.Run("newer schema", func(t *testing.T) {
 		_, err := stores[0].db.ExecContext(t.Context(), "INSERT INTO skep_migrations (version_id, is_applied) VALUES (999, true)")
 		must(t, err)
@@ -57,6 +58,27 @@ func suite(t *testing.T, open opener) {
 			t.Fatalf("opened a store of a later version: %v", err)
 		}
 	})
+}
+
+// testUpgrade takes the store back to its second schema, and opens it again.
+func testUpgrade(t *testing.T, old *Store, open opener) {
+	ctx, table, partition := t.Context(), sampleTable(), Partition{Name: "day=1", Location: "file:/elsewhere"}
+	must(t, old.Update(ctx, func(tx *Tx) error {
+		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, table), tx.AddPartition(ctx, table, partition, []byte("1")))
+	}))
+	for _, undo := range []string{"ALTER TABLE skep_partitions DROP COLUMN hive", "DELETE FROM skep_migrations WHERE version_id > 2"} {
+		_, err := old.db.ExecContext(ctx, undo)
+		must(t, err)
+	}
+	s, err := open()
+	must(t, err)
+	defer s.Close()
+	if got, err := s.Table(ctx, "shop", "orders"); err != nil || !reflect.DeepEqual(got, table) {
+		t.Errorf("the table is %+v (%v), want %+v", got, err, table)
+	}
+	if got, err := s.Partitions(ctx, table); err != nil || !slices.Equal(got, []Partition{partition}) {
+		t.Errorf("its partitions are %v (%v)", got, err)
+	}
 }
 
 func sampleTable() *Table {

@@ -193,6 +193,12 @@ func (t *Transaction) Define(def lake.Definition) (err error) {
 			t.dropPartitionField(i)
 		}
 	}
+	for _, kept := range e.partition {
+		if findField(e.fields, func(f ice.NestedField) bool { return f.ID == kept.SourceID() }) == nil {
+			source, _ := t.schema.FindColumnName(kept.SourceID())
+			return sqlerr.IcebergInvalidArgument.Errorf("The table was partitioned by %s, which format version 1 cannot forget. Keep that column as it is, or set the property '%s'='2'.", types.Quote(source), formatVersionKey)
+		}
+	}
 	for _, transform := range def.Hidden {
 		if err := t.addPartitionField(e.fields, transform); err != nil {
 			return err
