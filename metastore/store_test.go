@@ -63,6 +63,7 @@ func suite(t *testing.T, open opener) {
 // testUpgrade takes the store back to its second schema, and opens it again.
 func testUpgrade(t *testing.T, old *Store, open opener) {
 	ctx, table, partition := t.Context(), sampleTable(), Partition{Name: "day=1", Location: "file:/elsewhere"}
+	table.ID, table.Name = "upgraded", "upgraded"
 	must(t, old.Update(ctx, func(tx *Tx) error {
 		return errors.Join(tx.PutDatabase(ctx, &Database{Name: "shop"}), tx.PutTable(ctx, table), tx.AddPartition(ctx, table, partition, []byte("1")))
 	}))
@@ -73,7 +74,7 @@ func testUpgrade(t *testing.T, old *Store, open opener) {
 	s, err := open()
 	must(t, err)
 	defer s.Close()
-	if got, err := s.Table(ctx, "shop", "orders"); err != nil || !reflect.DeepEqual(got, table) {
+	if got, err := s.Table(ctx, "shop", table.Name); err != nil || !reflect.DeepEqual(got, table) {
 		t.Errorf("the table is %+v (%v), want %+v", got, err, table)
 	}
 	if got, err := s.Partitions(ctx, table); err != nil || !slices.Equal(got, []Partition{partition}) {

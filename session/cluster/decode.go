@@ -177,9 +177,10 @@ func varyingCopier(v *vector.Vector, a arrow.Array) (copier, error) {
 		for k := range fields {
 			fields[k] = a.Field(k)
 		}
-		if kind == types.KindStruct {
+		switch kind {
+		case types.KindStruct:
 			return listCopier(v, func(i int) (int64, int64) { return int64(i), int64(i + 1) }, fields...)
-		} else if kind == types.KindVariant {
+		case types.KindVariant:
 			return variantCopier(v, a), nil
 		}
 	}

@@ -26,9 +26,10 @@ func (p *parser) partitionField() ast.Change {
 	if p.expect("PARTITION", "FIELD"); verb != "ADD" {
 		change.Drop = p.transform()
 	}
-	if verb == "REPLACE" {
+	switch verb {
+	case "REPLACE":
 		p.expect("WITH")
-	} else if verb == "DROP" {
+	case "DROP":
 		return change
 	}
 	if change.Add = p.transform(); p.accept("AS") {
