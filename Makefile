@@ -1,14 +1,16 @@
 .PHONY: build dist test lint
 
+export CGO_ENABLED ?= 0
+
 build:
-	CGO_ENABLED=0 go build -o bin/thriftserver ./cmd/thriftserver
+	go build -o bin/thriftserver ./cmd/thriftserver
 
 dist: build
 	mkdir -p dist
 	tar -czf dist/skep.tar.gz --transform 's,^,skep/,' bin/thriftserver sbin conf/*.template examples docs README.md
 
 test:
-	CGO_ENABLED=0 go test ./...
+	go test ./...
 
 lint:
 	go vet ./...
