@@ -13,6 +13,8 @@ const (
 	maxCombinations = 1 << 17
 	// trialRows is how long hashed codes may go on without paying for themselves.
 	trialRows = 1 << 18
+	// shortTrialRows is the same when hardly any combination comes twice.
+	shortTrialRows = 1 << 13
 )
 
 // codeCache finds groups by their keys' dictionary codes, so that a string is hashed and compared once and not in
@@ -50,7 +52,7 @@ func (c *codeCache) fits(opts Options, keys []*vector.Vector) bool {
 			same = c.stamps[k] == stamp
 		}
 	}
-	if !coded || c.rows > trialRows && c.misses > c.rows/3*2 {
+	if !coded || c.futile() {
 		c.stamps, c.groups, c.numbers = nil, nil, nil
 		return false
 	}
@@ -67,6 +69,11 @@ func (c *codeCache) fits(opts Options, keys []*vector.Vector) bool {
 		c.restart(opts, keys)
 	}
 	return true
+}
+
+// futile reports whether so many combinations were new that hashing them only doubles the work.
+func (c *codeCache) futile() bool {
+	return c.rows > trialRows && c.misses > c.rows/3*2 || c.rows > shortTrialRows && c.misses > c.rows-c.rows/128
 }
 
 func stampOf(key *vector.Vector) uint64 {

@@ -28,7 +28,7 @@ type groupTable struct {
 const (
 	tagMask     = 0xffffffff_00000000
 	minSlots    = 64
-	cachedSlots = 1 << 17
+	cachedSlots = 1 << 14
 )
 
 func newGroupTable(opts Options, keys []*types.Type) *groupTable {
