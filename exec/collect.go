@@ -39,8 +39,9 @@ type hoard struct {
 }
 
 type chunk struct {
-	pipeline, morsel int
-	rows             *vector.Batch
+	pipeline int
+	position position
+	rows     *vector.Batch
 }
 
 // newCollector charges memory in the name of consumer, for as long as memory is open.
@@ -69,7 +70,7 @@ func (c *collector) add(w *worker, b *vector.Batch) error {
 		return c.spill(w.task, h, b)
 	}
 	rows := b.Clone()
-	h.chunks = append(h.chunks, chunk{w.pipeline, w.morsel, rows})
+	h.chunks = append(h.chunks, chunk{w.pipeline, w.position, rows})
 	err := h.account.Add(rows.Bytes() + c.rowBytes*int64(b.N))
 	if c.overflow == nil || err == nil && !c.x.crowded(c.memory) {
 		return err
@@ -134,7 +135,7 @@ func (c *collector) finish() (*vector.Batch, error) {
 		c.hoards[i].account.Release()
 	}
 	slices.SortStableFunc(chunks, func(a, b chunk) int {
-		return cmp.Or(cmp.Compare(a.pipeline, b.pipeline), cmp.Compare(a.morsel, b.morsel))
+		return cmp.Or(cmp.Compare(a.pipeline, b.pipeline), cmp.Compare(a.position, b.position))
 	})
 	all := &vector.Batch{Cols: make([]*vector.Vector, len(c.types))}
 	var bytes int64
@@ -147,16 +148,24 @@ func (c *collector) finish() (*vector.Batch, error) {
 	if err := c.whole.Set(2 * bytes); err != nil {
 		return nil, err
 	}
-	err := c.x.each(len(c.types), all.N, func(_ *pool.Task, i int) error {
+	fills := make([]func(chunk int), len(c.types))
+	for i, t := range c.types {
 		parts := make([]*vector.Vector, len(chunks))
 		for k, ch := range chunks {
-			parts[k], ch.rows.Cols[i] = ch.rows.Cols[i], nil
+			parts[k] = ch.rows.Cols[i]
 		}
-		all.Cols[i] = vector.Concat(c.types[i], parts)
+		all.Cols[i], fills[i] = vector.Concat(t, parts)
+	}
+	if err := c.x.each(len(chunks), all.N, func(_ *pool.Task, k int) error {
+		for i, fill := range fills {
+			fill((k + i) % len(chunks)) // the first part of a nested column brings all of it
+		}
 		return nil
-	})
-	if err != nil {
+	}); err != nil {
 		return nil, err
+	}
+	for _, ch := range chunks {
+		ch.rows.Recycle()
 	}
 	return all, c.whole.Set(all.Bytes())
 }

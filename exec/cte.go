@@ -38,6 +38,7 @@ func (s *stored) len() (n int) {
 
 func (s *stored) close() {
 	if s != nil {
+		s.rows.Recycle()
 		s.disk.file.close()
 		s.memory.Close()
 	}

@@ -20,7 +20,7 @@ type groupRun struct {
 
 // noteMorsel ends a run if the worker has gone on to another morsel.
 func (p *partial) noteMorsel(w *worker) {
-	if at := [2]int{w.pipeline, w.morsel}; at != p.morsel {
+	if at := [2]int64{int64(w.pipeline), int64(w.position)}; at != p.morsel {
 		if p.morsel = at; len(p.runEnds) == 0 || p.table.len() > p.runEnds[len(p.runEnds)-1] {
 			p.runEnds = append(p.runEnds, p.table.len())
 		}

@@ -26,6 +26,7 @@ type grouping struct {
 	results   []*types.Type // by maker
 	positions []sqlerr.Pos  // by maker
 	partials  []*partial    // by worker
+	mergers   []*partial    // by worker: the partition that it is merging
 
 	filling sync.Once
 	backlog atomic.Pointer[backlog] // nil until memory is full
@@ -39,18 +40,25 @@ type partial struct {
 	states  []function.Accumulator
 	account *pool.Account
 
-	morsel  [2]int // the pipeline and the morsel of its last rows
-	runEnds []int  // its groups when each morsel began
+	morsel  [2]int64 // the pipeline and the position of its last rows
+	runEnds []int    // its groups when each morsel began
 }
 
 func (x *executor) newGrouping(memory *pool.Budget, keys []*types.Type) *grouping {
 	g := &grouping{x: x, owner: x.current, memory: memory.Part(), buffers: memory.Part(), keys: keys, partials: make([]*partial, len(x.workers))}
+	g.mergers = make([]*partial, len(x.workers))
 	g.addFeed()
 	return g
 }
 
 func (g *grouping) close() {
+	for _, p := range slices.Concat(g.partials, g.mergers) {
+		if p != nil {
+			p.table.recycle()
+		}
+	}
 	clear(g.partials)
+	clear(g.mergers)
 	g.backlog.Swap(nil).close()
 	g.memory.Close()
 	g.buffers.Close()
@@ -198,7 +206,7 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (e
 	for _, run := range complete {
 		merging -= run.hi - run.lo
 	}
-	width := min(bits.Len(uint(merging/(partitionBatches*g.x.BatchRows))), 12)
+	width := min(bits.Len(uint(g.x.pieces(merging, partitionBatches)-1)), 12)
 	if backlog != nil {
 		width = partitionBits
 	}
@@ -216,6 +224,7 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (e
 	runs := slices.Collect(slices.Chunk(complete, morselBatches))
 	return g.x.drive(source{morsels: 1<<width + len(runs), rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
 		merged, out := g.newPartial(g.buffers), g.newOutput(next)
+		g.mergers[w.index] = merged
 		return func(partition int) error {
 			if partition >= 1<<width {
 				return out.pushRuns(partials, runs[partition-1<<width])
@@ -237,36 +246,19 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (e
 // members returns p's groups by partition. p can find no groups afterwards, until it is reset.
 func (p *partial) members(width, level int) [][]int32 {
 	hashes := p.table.hashes
-	p.table.slots = make([]uint64, minSlots)
+	p.table.setSlots(minSlots)
 	return bucketRows(len(hashes), 1<<width, func(group int) int { return partitionOf(hashes[group], width, level) })
 }
 
 // membersAmong is members for some groups.
 func (p *partial) membersAmong(groups []int32, width int) [][]int32 {
 	hashes := p.table.hashes
-	p.table.slots = make([]uint64, minSlots)
+	p.table.setSlots(minSlots)
 	lists := bucketRows(len(groups), 1<<width, func(i int) int { return partitionOf(hashes[groups[i]], width, 0) })
 	for _, list := range lists {
 		for i, at := range list {
 			list[i] = groups[at]
 		}
-	}
-	return lists
-}
-
-// bucketRows returns the rows below n that fall in each bucket, ascending.
-func bucketRows(n, buckets int, bucketOf func(row int) int) [][]int32 {
-	sizes := make([]int, buckets)
-	for row := range n {
-		sizes[bucketOf(row)]++
-	}
-	lists, rest := make([][]int32, buckets), make([]int32, n)
-	for i, size := range sizes {
-		lists[i], rest = rest[:0:size], rest[size:]
-	}
-	for row := range n {
-		bucket := bucketOf(row)
-		lists[bucket] = append(lists[bucket], int32(row))
 	}
 	return lists
 }

@@ -48,6 +48,18 @@ func (t *groupTable) reset() {
 	t.codes.stamps = nil
 }
 
+func (t *groupTable) recycle() {
+	t.keys.Recycle()
+	vector.Recycle(t.hashes)
+	vector.Recycle(t.slots)
+	t.hashes, t.slots = nil, nil
+}
+
+func (t *groupTable) setSlots(n int) {
+	vector.Recycle(t.slots)
+	t.slots = vector.Zeros[uint64](n)
+}
+
 // find returns the group of each of n rows, adding the groups that are new. The result is good until the next call.
 func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
 	t.groups = vector.Sized(t.groups, n)
@@ -97,6 +109,9 @@ func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 	}
 	for len(rows) > 0 {
 		t.claim(hashes, rows)
+		for k, key := range t.keys.Cols {
+			key.ReserveFor(keys[k], t.fresh)
+		}
 		t.keys.AppendRows(&vector.Batch{Cols: keys}, t.fresh)
 		t.unequal = vector.Sized(t.unequal, len(t.doubt))
 		clear(t.unequal)
@@ -114,7 +129,7 @@ func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 
 // claim finds each row a slot with its hash's tag, or takes an empty one for a new group.
 func (t *groupTable) claim(hashes []uint64, rows []int32) {
-	t.fresh = t.fresh[:0]
+	t.fresh, t.hashes = t.fresh[:0], vector.Regrown(t.hashes, len(t.hashes)+len(rows))[:len(t.hashes)]
 	doubt, candidates := vector.Sized(t.doubt, len(rows)), vector.Sized(t.candidates, len(rows))
 	slots, places, groups, mask, n := t.slots, t.places, t.groups, uint32(len(t.slots)-1), 0
 	for _, row := range rows {
@@ -126,8 +141,7 @@ func (t *groupTable) claim(hashes []uint64, rows []int32) {
 		}
 		if slot == 0 {
 			groups[row] = int32(len(t.hashes))
-			t.hashes, t.fresh = vector.Sized(t.hashes, len(t.hashes)+1), append(t.fresh, row)
-			t.hashes[len(t.hashes)-1] = hash
+			t.hashes, t.fresh = append(t.hashes, hash), append(t.fresh, row)
 			slots[at] = hash&tagMask | uint64(len(t.hashes))
 			continue
 		}
@@ -147,7 +161,7 @@ func (t *groupTable) reserve(groups int) {
 	if size == len(t.slots) {
 		return
 	}
-	t.slots = vector.Make[uint64](size)
+	t.setSlots(size)
 	mask := uint64(size - 1)
 	for group, hash := range t.hashes {
 		at := hash & mask

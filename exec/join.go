@@ -94,6 +94,7 @@ func (x *executor) join(n *plan.Join, d *demand) error {
 	} else if build == nil {
 		return x.joinOnDisk(j, memory, disk, d)
 	}
+	defer build.Recycle()
 	return x.joinWith(j, memory, build, d, func(front *demand) error {
 		front.filters = j.probeFilters(d.filters)
 		return x.run(j.input(j.probeSide), front)
@@ -109,6 +110,7 @@ func (x *executor) joinWith(j *hashJoin, memory *pool.Budget, build *vector.Batc
 	if err := x.index(j, account); err != nil {
 		return err
 	}
+	defer j.recycle()
 	if j.member != nil {
 		if j.member, err = j.member.index(x, j, account); err != nil {
 			return err
@@ -118,6 +120,16 @@ func (x *executor) joinWith(j *hashJoin, memory *pool.Budget, build *vector.Batc
 		return err
 	}
 	return x.emitBuildRows(j, d)
+}
+
+func (j *hashJoin) recycle() {
+	j.table.recycle()
+	for _, set := range j.sets {
+		if set != nil {
+			vector.Recycle(set.bits)
+			set.bits = nil
+		}
+	}
 }
 
 func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
@@ -130,7 +142,9 @@ func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 			unmatchable.Union(key.Nulls)
 		}
 		if e.Type.IsWord() && (!j.nullSafe[k] || !key.HasNulls()) {
-			j.sets[k] = newKeySet(key)
+			if j.sets[k], err = x.newKeySet(key); err != nil {
+				return err
+			}
 			if err := account.Add(12 * int64(len(j.sets[k].bits))); err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"skep/exec/vector"
@@ -32,7 +33,7 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 	if err := account.Add(int64(n) * joinRowBytes); err != nil {
 		return nil, err
 	}
-	t := &joinTable{keys: keys, next: vector.Make[int32](n)}
+	t := &joinTable{keys: keys, next: vector.Lease[int32](n)}
 	var shared atomic.Bool
 	link := func(slot uint64, row int) {
 		if t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1)); t.next[row] != 0 && !shared.Load() {
@@ -40,32 +41,37 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 		}
 	}
 	// Rows are linked backward, so that a chain lists them in their order.
-	var linkRun func(lo, hi int)
 	if dense != nil && dense.bits != nil && !x.CollideHashes {
 		t.dense, t.ranks = dense, dense.ranks()
-		t.heads = vector.Make[int32](int(t.ranks[len(t.ranks)-1]))
-		words := keys[0].Words(new([]int64))
-		linkRun = func(lo, hi int) {
-			for row := hi - 1; row >= lo; row-- {
-				if !leftOut.Has(row) {
-					link(t.rank(words[row]), row)
+		t.heads = vector.Zeros[int32](int(t.ranks[len(t.ranks)-1]))
+		err := x.eachRunOfWords(keys[0], func(lo int, words []int64) {
+			for i, word := range slices.Backward(words) {
+				if !leftOut.Has(lo + i) {
+					link(t.rank(word), lo+i)
 				}
 			}
-		}
-	} else {
-		t.heads, t.hashes = vector.Make[int32](2<<bits.Len(uint(n))), vector.Make[uint64](n)
-		linkRun = func(lo, hi int) {
-			x.hash(t.hashes[lo:lo:hi], new(vector.BatchView).Of(&vector.Batch{Cols: keys}, lo, hi).Cols, hi-lo)
-			for row := hi - 1; row >= lo; row-- {
-				if !leftOut.Has(row) {
-					link(t.hashes[row]&uint64(len(t.heads)-1), row)
-				}
-			}
-		}
+		})
+		t.unique = !shared.Load()
+		return t, err
 	}
-	err := x.eachRun(n, func(lo, hi int) { linkRun(n-hi, n-lo) })
-	t.unique = t.dense != nil && !shared.Load()
-	return t, err
+	t.heads, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[uint64](n)
+	return t, x.eachRun(n, func(lo, hi int) {
+		lo, hi = n-hi, n-lo
+		x.hashRun(t.hashes[lo:hi:hi], keys, lo)
+		for row := hi - 1; row >= lo; row-- {
+			if !leftOut.Has(row) {
+				link(t.hashes[row]&uint64(len(t.heads)-1), row)
+			}
+		}
+	})
+}
+
+func (t *joinTable) recycle() {
+	vector.Recycle(t.heads)
+	vector.Recycle(t.next)
+	vector.Recycle(t.ranks)
+	vector.Recycle(t.hashes)
+	*t = joinTable{}
 }
 
 // rank returns the number of keys below one that is in the dense set.

@@ -3,6 +3,8 @@ package exec
 import (
 	"math"
 	"math/bits"
+	"sync"
+	"sync/atomic"
 
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -15,36 +17,66 @@ type keySet struct {
 }
 
 // newKeySet returns the set of v's values that are not NULL.
-func newKeySet(v *vector.Vector) *keySet {
+func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
 	s := &keySet{min: math.MaxInt64, max: math.MinInt64}
-	words := v.Words(new([]int64))
-	for i, x := range words {
-		if !v.IsNull(i) {
-			s.min, s.max = min(s.min, x), max(s.max, x)
+	var mu sync.Mutex
+	err := x.eachRunOfWords(v, func(lo int, words []int64) {
+		least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
+		for i, word := range words {
+			if !v.IsNull(lo + i) {
+				least, greatest = min(least, word), max(greatest, word)
+			}
 		}
-	}
+		mu.Lock()
+		defer mu.Unlock()
+		s.min, s.max = min(s.min, least), max(s.max, greatest)
+	})
 	if s.min > s.max {
-		return &keySet{bits: make([]uint64, 2)}
+		return &keySet{bits: make([]uint64, 2)}, err
 	}
 	// A bitmap may cost 32 bytes a key, or up to 8 MB where the keys are few: it still beats hashing the other side.
-	keys := uint64(len(words))
-	if s.width() >= max(256*keys, min(1<<26, keys<<16)) {
-		return s
+	if keys := uint64(v.Len()); err != nil || s.width() >= max(256*keys, min(1<<26, keys<<16)) {
+		return s, err
 	}
-	s.bits = make([]uint64, s.width()>>6+2)
-	for i, x := range words {
-		if at := uint64(x - s.min); !v.IsNull(i) {
-			s.bits[at>>6] |= 1 << (at & 63)
+	s.bits = vector.Zeros[uint64](int(s.width()>>6 + 2))
+	return s, x.eachRunOfWords(v, func(lo int, words []int64) {
+		var slot, gathered uint64 // keys mostly ascend, so many fall in one word
+		for i, word := range words {
+			if v.IsNull(lo + i) {
+				continue
+			}
+			at := uint64(word - s.min)
+			if at>>6 != slot {
+				s.add(slot, gathered)
+				slot, gathered = at>>6, 0
+			}
+			gathered |= 1 << (at & 63)
 		}
+		s.add(slot, gathered)
+	})
+}
+
+func (s *keySet) add(slot, keys uint64) {
+	if keys&^atomic.LoadUint64(&s.bits[slot]) != 0 {
+		atomic.OrUint64(&s.bits[slot], keys)
 	}
-	return s
+}
+
+// eachRunOfWords is eachRun over the values of a vector whose type IsWord. It takes the last run first.
+func (x *executor) eachRunOfWords(v *vector.Vector, work func(lo int, words []int64)) error {
+	return x.eachRun(v.Len(), func(lo, hi int) {
+		lo, hi = v.Len()-hi, v.Len()-lo
+		buf := vector.Lease[int64](hi - lo)
+		work(lo, new(vector.View).Of(v, lo, hi).Words(&buf))
+		vector.Recycle(buf)
+	})
 }
 
 func (s *keySet) width() uint64 { return uint64(s.max - s.min) }
 
 // ranks returns, for each word of the bitmap, how many keys come before it.
 func (s *keySet) ranks() []int32 {
-	ranks, total := make([]int32, len(s.bits)), int32(0)
+	ranks, total := vector.Lease[int32](len(s.bits)), int32(0)
 	for i, word := range s.bits {
 		ranks[i] = total
 		total += int32(bits.OnesCount64(word))

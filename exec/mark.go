@@ -107,7 +107,7 @@ func (p *prober) newMarker(m *membership) (step push, err error) {
 			return err
 		}
 		if p.carry != nil {
-			p.carry.batches[p.worker.morsel].settle(mark, p.found)
+			p.carry.batches[p.worker.position.morsel()].settle(mark, p.found)
 		}
 		if p.provisional {
 			return nil

@@ -10,41 +10,41 @@ import (
 // aheadBytes is how much a worker may produce before its morsel's turn.
 const aheadBytes = 4 << 20
 
-// turns tracks the first unfinished morsel of a pipeline, which is the only one that may pass an inOrder.
+// turns tracks the first unfinished position of a pipeline, which is the only one that may pass an inOrder.
 type turns struct {
 	head atomic.Int64
 
 	mu       sync.Mutex
-	finished map[int64]bool
-	moved    chan struct{} // closed when head changes; nil if nobody waits
+	finished map[position]position // stretches beyond the head, from their starts to their ends
+	moved    chan struct{}         // closed when head changes; nil if nobody waits
 }
 
-func (o *turns) finish(morsel int) {
+func (o *turns) finish(start, end position) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	head := o.head.Load()
-	if int64(morsel) != head {
-		if o.finished == nil {
-			o.finished = map[int64]bool{}
-		}
-		o.finished[int64(morsel)] = true
+	if o.finished == nil {
+		o.finished = map[position]position{}
+	}
+	if start != position(o.head.Load()) {
+		o.finished[start] = end
 		return
 	}
-	for head++; o.finished[head]; head++ {
-		delete(o.finished, head)
+	for further, ok := o.finished[end]; ok; further, ok = o.finished[end] {
+		delete(o.finished, end)
+		end = further
 	}
-	o.head.Store(head)
+	o.head.Store(int64(end))
 	if o.moved != nil {
 		close(o.moved)
 		o.moved = nil
 	}
 }
 
-// nextMove returns a channel that is closed when the head moves, or nil if it is the morsel's turn.
-func (o *turns) nextMove(morsel int) <-chan struct{} {
+// nextMove returns a channel that is closed when the head moves, or nil if it is at start.
+func (o *turns) nextMove(start position) <-chan struct{} {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.head.Load() == int64(morsel) {
+	if o.head.Load() == int64(start) {
 		return nil
 	}
 	if o.moved == nil {
@@ -53,14 +53,14 @@ func (o *turns) nextMove(morsel int) <-chan struct{} {
 	return o.moved
 }
 
-func (w *worker) hasTurn() bool { return w.turns.head.Load() == int64(w.morsel) }
+func (w *worker) hasTurn() bool { return w.turns.head.Load() == int64(w.position) }
 
 // releaseHeld waits, without a worker, for the morsel's turn and passes on what was held until then.
 func (w *worker) releaseHeld() error {
 	if len(w.held) == 0 {
 		return nil
 	}
-	for moved := w.turns.nextMove(w.morsel); moved != nil; moved = w.turns.nextMove(w.morsel) {
+	for moved := w.turns.nextMove(w.position); moved != nil; moved = w.turns.nextMove(w.position) {
 		err := w.task.Block(func() {
 			select {
 			case <-moved:
@@ -85,7 +85,8 @@ func (w *worker) endMorsel() error {
 	if err := w.releaseHeld(); err != nil {
 		return err
 	}
-	w.turns.finish(w.morsel)
+	end, _ := w.hand.draw()
+	w.turns.finish(w.position, end)
 	return nil
 }
 

@@ -87,7 +87,8 @@ type worker struct {
 	index    int
 	task     *pool.Task
 	pipeline int
-	morsel   int
+	position position // of the first part that it was dealt
+	hand     *hand
 	turns    *turns
 	held     []func() error // each passes on rows that waited for this morsel's turn
 
@@ -99,7 +100,9 @@ type worker struct {
 type source struct {
 	morsels int
 	rows    int64 // an estimate
-	// open returns the function with which one worker pushes a morsel into next.
+	// parts returns into how many a morsel falls, which workers may share. If it is nil, each is one part.
+	parts func(morsel int) int
+	// open returns the function with which one worker pushes into next a morsel, or its parts from w.position on that w.hand gives.
 	open func(w *worker, next push) (func(morsel int) error, error)
 	// admit is asked before a worker takes a morsel, and may send any but the first away. It may be nil.
 	admit func(w *worker) (bool, error)
@@ -120,19 +123,24 @@ func (x *executor) width() int {
 	return int(min(int64(len(x.workers)), max(1, x.memory.Room()/workerBytes)))
 }
 
-// drive runs one pipeline: workers take src's morsels in ascending order and push them into d.
+// drive runs one pipeline: workers take src's morsels and push them into d.
 func (x *executor) drive(src source, d *demand) error {
-	tasks := min(x.width(), src.morsels)
+	tasks := src.morsels
+	if src.parts != nil {
+		for morsel := 0; morsel < src.morsels && tasks < len(x.workers); morsel++ {
+			tasks += max(0, src.parts(morsel)/minSharedParts-1)
+		}
+	}
+	tasks = min(tasks, x.width())
 	if d.serial || src.rows < int64(serialBatches*x.BatchRows) {
 		tasks = min(tasks, 1)
 	}
 	x.pipelines++
 	x.current.splits.Add(int64(src.morsels))
-	var taken atomic.Int64
-	order := &turns{}
+	cards, order := &dealer{source: src, hands: make([]hand, tasks)}, &turns{}
 	return x.task.Parallel(tasks, func(t *pool.Task, i int) error {
 		w := x.workers[i]
-		w.task, w.pipeline, w.turns, w.held = t, x.pipelines, order, nil
+		w.task, w.pipeline, w.hand, w.turns, w.held = t, x.pipelines, &cards.hands[i], order, nil
 		w.turnTo(x.current)
 		defer w.turnTo(nil)
 		next, err := d.instance(w)
@@ -146,18 +154,19 @@ func (x *executor) drive(src source, d *demand) error {
 			return next(b)
 		})
 		for err == nil {
-			if src.admit != nil && int(taken.Load()) < src.morsels {
+			if src.admit != nil && cards.hasWork() {
 				if stays, err := src.admit(w); !stays || err != nil {
 					return err
 				}
 			}
-			if w.morsel = int(taken.Add(1) - 1); w.morsel >= src.morsels {
+			var dealt bool
+			if w.position, dealt = cards.deal(i); !dealt {
 				return nil
 			}
-			if err = runMorsel(w.morsel); err == nil {
+			if err = runMorsel(w.position.morsel()); err == nil {
 				err = w.endMorsel()
 			}
-			x.current.finished.Add(1)
+			x.current.finished.Add(int64(vector.Count(w.position.part() == 0)))
 		}
 		return err
 	})

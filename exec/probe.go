@@ -49,7 +49,7 @@ func (j *hashJoin) newProber(w *worker, next push) (push, error) {
 		clear(p.found)
 		p.matcher.start(b, keys.Cols)
 		if j.carry != nil {
-			outcome := &j.carry.batches[w.morsel]
+			outcome := &j.carry.batches[w.position.morsel()]
 			outcome.recall(p.found)
 			defer outcome.remember(p.found)
 		}

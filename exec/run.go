@@ -147,3 +147,8 @@ func (o Options) hash(buf []uint64, keys []*vector.Vector, n int) []uint64 {
 	}
 	return vector.Hash(buf, keys, n)
 }
+
+// hashRun fills hashes with those of the keys' rows from lo on, and returns it.
+func (o Options) hashRun(hashes []uint64, keys []*vector.Vector, lo int) []uint64 {
+	return o.hash(hashes, new(vector.BatchView).Of(&vector.Batch{Cols: keys}, lo, lo+len(hashes)).Cols, len(hashes))
+}

@@ -22,7 +22,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 	}
 	filters, schema := filtersOn(d.filters, plan.SetOf(n.Cols)), plan.Positions(n.Cols)
 	reads := plan.ReadBy(append(plan.Refs(d.cols), cond)...)
-	req := &storage.Request{BatchRows: x.BatchRows, Workers: len(x.workers)}
+	req := &storage.Request{BatchRows: x.BatchRows}
 	for _, b := range boundsOf(cond) {
 		req.Bounds = append(req.Bounds, storage.Bound{Column: n.Ordinals[schema[b.col.ID]], Min: b.min, Max: b.max})
 	}
@@ -41,26 +41,26 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 
 	readers := x.newReaders(scan, n.Name, len(reads))
 	defer readers.close()
-	return x.drive(source{morsels: scan.Splits(), rows: scan.Rows(), admit: readers.admit, open: func(w *worker, next push) (func(int) error, error) {
+	src := source{morsels: scan.Splits(), rows: scan.Rows(), parts: scan.Parts, admit: readers.admit}
+	src.open = func(w *worker, next push) (func(int) error, error) {
 		s, err := newScanner(readers.open(w), reads, d.cols, cond, filters)
+		pass := func(b *vector.Batch) error {
+			if s.batches%reviewEvery == 1 {
+				if err := readers.measure(w); err != nil {
+					return err
+				}
+			}
+			return next(b)
+		}
 		return func(split int) error {
-			if err := s.open(storage.WithWaiter(w.task.Context(), w.task.Block), split); err != nil {
-				return err
+			err := s.open(storage.WithWaiter(w.task.Context(), w.task.Block), split)
+			for at, more := w.position, true; more && err == nil; at, more = w.hand.draw() {
+				err = s.read(at.part(), pass)
 			}
-			for {
-				b, err := s.next()
-				if err != nil || b == nil {
-					return err
-				}
-				if s.batches%reviewEvery == 1 {
-					err = readers.measure(w)
-				}
-				if err = cmp.Or(err, next(b)); err != nil {
-					return err
-				}
-			}
+			return err
 		}, err
-	}}, d)
+	}
+	return x.drive(src, d)
 }
 
 // reviewEvery is the number of batches between looks at what each test drops.
@@ -168,6 +168,20 @@ func (s *scanner) open(ctx context.Context, split int) error {
 	return s.reader.Open(ctx, split)
 }
 
+// read pushes the batches of a part of the open split, empty ones too.
+func (s *scanner) read(part int, into push) error {
+	s.reader.Confine(part)
+	for {
+		b, err := s.next()
+		if err != nil || b == nil {
+			return err
+		}
+		if err := into(b); err != nil {
+			return err
+		}
+	}
+}
+
 // review puts first the tests that drop the most, and rests the key filters that drop too little to pay.
 func (s *scanner) review() {
 	slices.SortStableFunc(s.tests[:s.movable], func(a, b *scanTest) int { return cmp.Compare(a.passRate(), b.passRate()) })
@@ -176,7 +190,7 @@ func (s *scanner) review() {
 	}
 }
 
-// next returns the next batch, which may be empty, or nil at the split's end.
+// next returns the next batch, which may be empty, or nil at the part's end.
 func (s *scanner) next() (*vector.Batch, error) {
 	n, err := s.reader.Next()
 	if err != nil || n == 0 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"skep/exec/vector"
-	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -68,11 +67,14 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 			return func(_ keyRange, read rangeReader) error { return read(step) }
 		})
 	}
+	defer all.Recycle()
 	keys := all.Cols[len(all.Cols)-1]
-	splitters := sampleSplitters(keys, all.N/(bucketBatches*x.BatchRows))
-	buckets, err := x.deal(c.whole, all.N, len(splitters)+1, func(row int) int {
-		bucket, _ := slices.BinarySearch(splitters, keys.Str(row))
-		return bucket
+	splitters := sampleSplitters(keys, x.pieces(all.N, bucketBatches)-1)
+	buckets, err := x.deal(c.whole, all.N, len(splitters)+1, func(lo int, chosen []int32) {
+		for i := range chosen {
+			bucket, _ := slices.BinarySearch(splitters, keys.Str(lo+i))
+			chosen[i] = int32(bucket)
+		}
 	})
 	if err != nil {
 		return err
@@ -96,18 +98,4 @@ func sampleSplitters(keys *vector.Vector, n int) []string {
 		splitters[i] = sample[(i+1)*oversampling]
 	}
 	return slices.Compact(splitters)
-}
-
-// deal is bucketRows with the choice of buckets made in parallel.
-func (x *executor) deal(account *pool.Account, n, buckets int, bucketOf func(row int) int) ([][]int32, error) {
-	if err := account.Add(8 * int64(n)); err != nil {
-		return nil, err
-	}
-	chosen := make([]int32, n)
-	err := x.eachRun(n, func(lo, hi int) {
-		for row := lo; row < hi && buckets > 1; row++ {
-			chosen[row] = int32(bucketOf(row))
-		}
-	})
-	return bucketRows(n, buckets, func(row int) int { return int(chosen[row]) }), err
 }

@@ -63,9 +63,15 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 			}
 		})
 	}
-	count := 1 + all.N/(morselBatches*x.BatchRows)
-	hashes := x.hash(nil, all.Cols[len(cols):len(cols)+1], all.N)
-	buckets, err := x.deal(c.whole, all.N, count, func(row int) int { return int(hashes[row] % uint64(count)) })
+	defer all.Recycle()
+	count := x.pieces(all.N, morselBatches)
+	buckets, err := x.deal(c.whole, all.N, count, func(lo int, chosen []int32) {
+		hashes := x.hashRun(vector.Lease[uint64](len(chosen)), all.Cols[len(cols):][:1], lo)
+		for i, hash := range hashes {
+			chosen[i] = int32(hash % uint64(count))
+		}
+		vector.Recycle(hashes)
+	})
 	if err != nil {
 		return err
 	}

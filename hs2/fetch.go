@@ -29,7 +29,11 @@ func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence 
 	}
 	reply := c.transport.Out()
 	start := len(*reply)
-	if err := c.appendFetch(ctx, reply, args.Req); err != nil {
+	ahead, err := c.appendFetch(ctx, reply, args.Req)
+	if ahead != nil {
+		defer func() { go ahead() }() // once this reply is on its way
+	}
+	if err != nil {
 		*reply = (*reply)[:start]
 		result := hiveserver.TCLIServiceFetchResultsResult{Success: &hiveserver.TFetchResultsResp{Status: statusOf(err)}}
 		if err := result.Write(ctx, p); err != nil {
@@ -47,37 +51,38 @@ var directions = map[hiveserver.TFetchOrientation]session.Direction{
 
 const fetchLog = 1
 
-func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) error {
+// appendFetch may return work to do before the next fetch.
+func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) (ahead func(), _ error) {
 	op, err := c.operation(req.OperationHandle)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	from, ok := directions[req.Orientation]
 	if !ok {
-		return sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
+		return nil, sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
 	}
 	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
 	if req.FetchType == fetchLog {
 		page := logPage(op.readLog(from == session.First, req.MaxRows))
 		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
-		return err
+		return nil, err
 	}
 	defer c.watch()()
 	defer op.hold()()
-	full := false
+	lead := len(*reply)
 	err = op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
-		full = int64(page.Rows) == req.MaxRows && page.Rows*len(page.Columns) >= aheadCells
-		if next := &op.ahead; next.rows > 0 && next.rows <= page.Rows && next.offset == page.Offset {
-			*reply, page.Rows = append(*reply, next.reply...), next.rows
+		if page.Previews = int64(page.Rows) == req.MaxRows && page.Rows*len(page.Columns) >= aheadCells; page.Previews {
+			ahead = func() { op.encodeAhead(lead, req.MaxRows, columnar) }
+		}
+		if next := &op.ahead; next.rows > 0 && next.rows <= page.Rows && next.offset == page.Offset && next.lead == lead {
+			copy(next.reply, *reply)
+			*reply, page.Rows, *next = next.reply, next.rows, encodedPage{reply: *reply}
 			return nil
 		}
 		*reply, err = c.rows.appendReply(*reply, page, columnar, yield)
 		return err
 	})
-	if err == nil && full {
-		go op.encodeAhead(req.MaxRows, columnar)
-	}
-	return err
+	return ahead, err
 }
 
 // aheadCells is the size of a page from which it pays to encode the next while the client decodes it.
@@ -87,13 +92,14 @@ const aheadCells = 2000
 type encodedPage struct {
 	offset int64
 	rows   int
+	lead   int // bytes left free for the frame's and the message's headers, so that it is sent without a copy
 	reply  []byte
 }
 
-func (op *openOperation) encodeAhead(limit int64, columnar bool) {
+func (op *openOperation) encodeAhead(lead int, limit int64, columnar bool) {
 	op.Preview(limit, func(page *session.Page, yield func() error) (held int) {
-		reply, err := new(rowSetWriter).appendReply(op.ahead.reply[:0], page, columnar, yield)
-		if op.ahead = (encodedPage{page.Offset, page.Rows, reply}); err != nil {
+		reply, err := new(rowSetWriter).appendReply(vector.Sized(op.ahead.reply, lead), page, columnar, yield)
+		if op.ahead = (encodedPage{page.Offset, page.Rows, lead, reply}); err != nil {
 			op.ahead = encodedPage{}
 		}
 		return cap(op.ahead.reply)

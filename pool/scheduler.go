@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,6 +22,9 @@ type Scheduler struct {
 	mode    Mode
 	memory  *Budget
 	now     func() time.Duration
+
+	alertness      time.Duration // 0 if spinning would take a core from a task
+	idle, watching atomic.Int32  // workers that no task holds, and goroutines that spin in their place
 
 	mu      sync.Mutex
 	pools   []*share
@@ -60,6 +64,9 @@ const patience = 4
 func New(workers int, mode Mode, memory *Budget, pools []Config) *Scheduler {
 	start := time.Now()
 	s := &Scheduler{workers: workers, mode: mode, memory: memory, now: func() time.Duration { return time.Since(start) }}
+	if hasOwnCores(workers) {
+		s.alertness = alertness
+	}
 	s.Configure(pools)
 	return s
 }
@@ -129,6 +136,7 @@ func (s *Scheduler) dispatch() {
 		t.wanted.Store(false)
 		t.granted <- struct{}{}
 	}
+	s.idle.Store(int32(s.workers - len(s.running)))
 }
 
 // preempt asks the least deserving running task to end its slice now, if the waiting task t would take its place.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -17,7 +16,7 @@ const slice = 2 * time.Millisecond
 // Once ctx ends, the task's methods return its cause.
 func (j *Job) Run(ctx context.Context, work func(*Task) error) error {
 	t := j.newTask(ctx)
-	defer t.release()
+	defer t.end()
 	if err := t.acquire(); err != nil {
 		return err
 	}
@@ -26,6 +25,13 @@ func (j *Job) Run(ctx context.Context, work func(*Task) error) error {
 
 func (j *Job) newTask(ctx context.Context) *Task {
 	return &Task{job: j, ctx: ctx, granted: make(chan struct{}, 1)}
+}
+
+func (t *Task) end() {
+	if t.crew != nil {
+		t.crew.resting.Store(true)
+	}
+	t.release()
 }
 
 func (t *Task) guard(work func(*Task) error) (err error) {
@@ -54,6 +60,7 @@ type Task struct {
 	since   time.Duration
 	used    time.Duration // before since
 	wanted  atomic.Bool   // a more deserving task waits for its worker
+	crew    *crew         // nil until it first runs work in parallel
 }
 
 // Context ends when the task should stop.
@@ -194,11 +201,20 @@ func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
 	}
 	ctx, stop := context.WithCancelCause(t.ctx)
 	defer stop(nil)
-	var others sync.WaitGroup
+	s := t.job.scheduler
+	if t.crew == nil {
+		t.crew = &crew{scheduler: s, errands: make(chan func(), s.workers)}
+	}
+	var unfinished atomic.Int64
+	unfinished.Store(int64(n - 1))
+	finished := make(chan struct{})
 	for i := 1; i < n; i++ {
-		others.Go(func() {
+		t.crew.send(func() {
 			if err := t.job.Run(ctx, func(t *Task) error { return work(t, i) }); err != nil {
 				stop(err)
+			}
+			if unfinished.Add(-1) == 0 {
+				close(finished)
 			}
 		})
 	}
@@ -209,7 +225,12 @@ func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
 		stop(err)
 	}
 	first.handTo(t)
-	if err := t.Block(others.Wait); err != nil {
+	if err := t.Block(func() {
+		s.watch(func() bool { return unfinished.Load() == 0 })
+		t.crew.resting.Store(unfinished.Load() > 0) // the last to finish then leaves its thread to this goroutine
+		<-finished
+		t.crew.resting.Store(false)
+	}); err != nil {
 		return err
 	}
 	return context.Cause(ctx)

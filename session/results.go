@@ -24,7 +24,6 @@ type results struct {
 	memory    *pool.Account
 	chunks    []chunk
 	spool     *spool
-	spare     *vector.Batch
 	rows      int64 // added so far
 	bytes     int64 // added so far
 	spooled   int64 // the rows given to the spool
@@ -80,17 +79,7 @@ func (b *results) find(row int64) int {
 
 // add copies a batch in, and reports whether the buffer is then full. Calls come one at a time.
 func (b *results) add(batch *vector.Batch) (full bool, err error) {
-	b.mu.Lock()
-	kept := b.spare
-	b.spare = nil
-	b.mu.Unlock()
-	if kept == nil {
-		kept = batch.Clone()
-	} else {
-		kept.Reset()
-		kept.AppendRange(batch, 0, batch.N)
-	}
-
+	kept := batch.Clone()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err != nil {
@@ -110,7 +99,8 @@ func (b *results) add(batch *vector.Batch) (full bool, err error) {
 func (b *results) evict() {
 	for len(b.chunks) > 1 && b.readBytes()-b.chunks[1].position >= b.limit {
 		if oldest := b.chunks[0]; oldest.row < b.spooled {
-			b.spare, b.chunks[0], b.chunks = oldest.batch, chunk{}, b.chunks[1:]
+			oldest.batch.Recycle()
+			b.chunks[0], b.chunks = chunk{}, b.chunks[1:]
 		} else {
 			b.spooled = oldest.row + int64(oldest.batch.N)
 			b.mu.Unlock()
@@ -134,7 +124,7 @@ func (b *results) awaitRoom(ctx context.Context) {
 func (b *results) finish() (rows int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.done, b.spare = true, nil
+	b.done = true
 	b.signal()
 	return b.rows
 }
@@ -144,7 +134,7 @@ func (b *results) fail(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err == nil {
-		b.err, b.chunks, b.spare = err, nil, nil
+		b.err, b.chunks = err, nil
 		b.memory.Release()
 		b.spool.drop(err)
 		b.signal()
@@ -180,6 +170,10 @@ type Page struct {
 	Offset  int64          // of its first row in the result
 	Rows    int
 	Parts   []Part
+
+	// Previews is set by a reader that promises to call Preview. A query that waits for room then goes on only
+	// after that, so that a slow client has one busy thread beside it.
+	Previews bool
 }
 
 // Part is rows Lo to Hi-1 of a flat batch.
@@ -228,11 +222,12 @@ func (b *results) fill(page *Page, limit int64) error {
 	return b.err
 }
 
-func (b *results) advance(rows int) {
+func (b *results) advance(rows int, quietly bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.next += int64(rows)
-	b.signal()
+	if b.next += int64(rows); !quietly {
+		b.signal()
+	}
 }
 
 // Fetch lends up to limit rows to read, which runs as a task of the statement and should yield often.
@@ -254,7 +249,7 @@ func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, rea
 	if err := op.job.Run(ctx, func(t *pool.Task) error { return read(page, t.Yield) }); err != nil {
 		return op.engine.failure(err, "")
 	}
-	op.results.advance(page.Rows)
+	op.results.advance(page.Rows, page.Previews)
 	return nil
 }
 
@@ -262,6 +257,7 @@ func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, rea
 // that it keeps of them. A failure is left for the next fetch to meet.
 func (op *Operation) Preview(limit int64, read func(page *Page, yield func() error) (held int)) {
 	b, ctx := op.results, context.Background()
+	defer b.advance(0, false)
 	columns, err := op.Columns(ctx)
 	page := &Page{Columns: columns, Zone: op.displayZone()}
 	b.fetching.Lock()

@@ -199,7 +199,7 @@ func (t *FileTable) Size(bounds []Bound) (int64, error) {
 // Scan leaves out the files whose partition values are outside the request's bounds.
 func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	dataBounds, partitionBounds := t.divide(req.Bounds)
-	inner := &Request{Bounds: dataBounds, BatchRows: req.BatchRows, Workers: req.Workers}
+	inner := &Request{Bounds: dataBounds, BatchRows: req.BatchRows}
 	files, err := t.Listing.Files(partitionBounds)
 	if err != nil {
 		return nil, err

@@ -45,10 +45,11 @@ func (t *MemoryTable) Stats() (*types.Stats, error) { return &types.Stats{Rows: 
 
 // Scan reads all rows.
 func (t *MemoryTable) Scan(_ context.Context, req *Request) (Scan, error) {
-	return memoryScan{t, req}, nil
+	return memoryScan{table: t, req: req}, nil
 }
 
 type memoryScan struct {
+	Undivided
 	table *MemoryTable
 	req   *Request
 }

@@ -21,7 +21,6 @@ type Request struct {
 	Columns   []int // positions in the schema
 	Bounds    []Bound
 	BatchRows int
-	Workers   int // that will share the splits
 }
 
 // Bound is a range that a column's value lies in, and so is not NULL, in every row that the query wants.
@@ -46,6 +45,8 @@ func (b Bound) Excludes(t *types.Type, lo, hi types.Value) bool {
 // Scan is a table cut into splits, which workers read independently.
 type Scan interface {
 	Splits() int
+	// Parts returns the number of runs of a split's rows, at any of which a reader can start cheaply.
+	Parts(split int) int
 	// Rows estimates the rows of all splits.
 	Rows() int64
 	// NewReader returns a reader for one worker.
@@ -56,6 +57,8 @@ type Scan interface {
 type Reader interface {
 	// Open moves to the start of a split.
 	Open(ctx context.Context, split int) error
+	// Confine moves on to a part of the split, and makes the split end where that part does.
+	Confine(part int)
 	// Next moves to the next batch and returns its number of rows, or 0 at the split's end.
 	Next() (int, error)
 	// Column returns the given ascending rows of the request's i-th column in this batch. It is called
@@ -65,6 +68,15 @@ type Reader interface {
 	Bytes() int64
 	Close()
 }
+
+// Undivided completes a Scan, and its Reader, whose splits can be read only from their starts.
+type Undivided struct{}
+
+// Parts is always 1.
+func (Undivided) Parts(int) int { return 1 }
+
+// Confine has nothing to do, as the only part is the split.
+func (Undivided) Confine(int) {}
 
 // Narrow returns the given ascending rows of all, in spare unless they are all of them.
 func Narrow(spare, all *vector.Vector, rows []int32) *vector.Vector {

@@ -223,6 +223,9 @@ func appendGathered[T Fixed](v, src *Vector, rows []int32) {
 	}
 }
 
+// shortString is copied whole, whatever follows it: a copy of fixed size is a few moves, and no call.
+const shortString = 32
+
 func (v *Vector) appendStrings(src *Vector, rows []int32) {
 	v.Offsets = Sized(v.Offsets, v.n+1+len(rows))
 	ends, end := v.Offsets[v.n+1:][:len(rows)], len(v.Data)
@@ -231,11 +234,10 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 		ends[i] = end
 	}
 	start := len(v.Data)
-	const short = 32 // a copy of fixed size is a few moves, and no call
-	to, from := Sized(v.Data, end+short), src.Data
+	to, from := Sized(v.Data, end+shortString), src.Data
 	for i, row := range rows {
-		if at := src.Offsets[row]; ends[i]-start <= short && at+short <= len(from) {
-			*(*[short]byte)(to[start:]) = [short]byte(from[at:])
+		if at := src.Offsets[row]; ends[i]-start <= shortString && at+shortString <= len(from) {
+			*(*[shortString]byte)(to[start:]) = [shortString]byte(from[at:])
 		} else {
 			copy(to[start:ends[i]], from[at:])
 		}

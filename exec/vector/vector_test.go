@@ -52,7 +52,10 @@ func TestCopiesKeepValues(t *testing.T) {
 		lo := r.IntN(v.Len())
 		sameRows(t, "View", new(vector.View).Of(v, lo, v.Len()), v, vector.Sequence(nil, lo, v.Len()))
 
-		joined := vector.Concat(v.Type, []*vector.Vector{taken, v})
+		copied := (&vector.Batch{Cols: []*vector.Vector{taken}, N: taken.Len()}).Clone().Cols[0]
+		joined, fill := vector.Concat(v.Type, []*vector.Vector{copied, v})
+		fill(1)
+		fill(0)
 		sameRows(t, "Concat", joined, v, append(rows[:len(rows):len(rows)], vector.Identity(v.Len())...))
 		joined.Truncate(len(rows))
 		joined.AppendCell(v.Cell(lo))

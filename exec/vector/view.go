@@ -1,9 +1,5 @@
 package vector
 
-import (
-	"skep/sql/types"
-)
-
 // View shows runs of other vectors' rows without copying them. Unlike a Vector it never
 // writes to the memory that it points at, which is why it is a type of its own.
 type View struct {
@@ -48,22 +44,4 @@ func (w *BatchView) Of(src *Batch, lo, hi int) *Batch {
 	}
 	w.shown.N = hi - lo
 	return &w.shown
-}
-
-// Concat returns a flat, sealed vector of all rows of parts, allocated once.
-func Concat(t *types.Type, parts []*Vector) *Vector {
-	v := New(t)
-	rows, bytes := 0, 0
-	for _, part := range parts {
-		rows, bytes = rows+part.n, bytes+len(part.Data)
-	}
-	v.Data = Make[byte](max(bytes, 16))[:0]
-	if v.width == 0 {
-		v.Offsets = Sized(v.Offsets, rows+1)[:len(v.Offsets)]
-	}
-	for _, part := range parts {
-		v.AppendRange(part, 0, part.n)
-	}
-	v.Seal()
-	return v
 }

@@ -12,6 +12,7 @@ import (
 type split struct{ file, stripe int }
 
 type scan struct {
+	storage.Undivided
 	Options
 	files  []storage.File
 	tails  []*tail
@@ -61,6 +62,7 @@ func (s *scan) NewReader() storage.Reader {
 }
 
 type reader struct {
+	storage.Undivided
 	scan       *scan
 	split      split
 	stripe     stripe

@@ -21,7 +21,9 @@ type chunkReader struct {
 	decoder valueDecoder
 	left    int64 // entries in the pages after the current one
 
-	dict *vector.Vector // sealed, or empty
+	dictPage page // its body is 0 if there is none
+	shared   *sharedDictionary
+	dict     *vector.Vector // sealed; nil until a page needs it
 
 	// The current page. Its values are codes into dict if coded, and else in plain.
 	entries    int
@@ -34,18 +36,28 @@ type chunkReader struct {
 }
 
 func newChunkReader(t *types.Type) *chunkReader {
-	return &chunkReader{dict: vector.New(t), plain: vector.New(t)}
+	return &chunkReader{plain: vector.New(t)}
 }
 
-func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *chunkMetaData) {
+func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *chunkMetaData, dict *sharedDictionary) {
 	c.pages.open(file, size, chunk)
 	c.decoder.leaf, c.decoder.convert = l, convert
 	c.left, c.entries = chunk.NumValues, 0
-	c.dict.Reset()
+	c.dictPage.body, c.shared, c.dict = 0, dict, nil
 }
 
 func (c *chunkReader) bytes() int64 {
-	return int64(cap(c.pages.window)+cap(c.pages.plain)+4*(cap(c.codes)+cap(c.defs)+cap(c.reps))) + c.dict.Bytes() + c.plain.Bytes()
+	size := int64(cap(c.pages.window)+4*(cap(c.codes)+cap(c.defs)+cap(c.reps))) + c.plain.Bytes()
+	if c.dict != nil {
+		size += c.dict.Bytes()
+	}
+	return size
+}
+
+func (c *chunkReader) recycle() {
+	c.plain.Recycle()
+	vector.Recycle(c.codes)
+	c.codes = nil
 }
 
 // nextPage moves to the next page of data and learns its number of entries, without decoding it.
@@ -56,9 +68,10 @@ func (c *chunkReader) nextPage() error {
 		}
 		switch h := &c.pages.header; h.Type {
 		case format.DictionaryPage:
-			if err := c.loadDictionary(); err != nil {
-				return err
+			if c.dictPage.body != 0 {
+				return errors.New("a column has two dictionaries")
 			}
+			c.dictPage = *h
 		case format.DataPage, format.DataPageV2:
 			c.entries = int(max(h.DataPageHeader.V.NumValues, h.DataPageHeaderV2.V.NumValues))
 			if c.left -= int64(c.entries); c.left < 0 || c.entries > maxPageBytes/4 {
@@ -70,26 +83,59 @@ func (c *chunkReader) nextPage() error {
 	return errors.New("a column has fewer values than its row group has rows")
 }
 
+// loadDictionary is called only for a page of codes: writers fall back to plain values, and a reader may start among those.
 func (c *chunkReader) loadDictionary() error {
-	data, err := c.pages.load()
+	if c.dict = c.shared.values.Load(); c.dict != nil {
+		return nil
+	} else if c.dictPage.body == 0 {
+		return errors.New("a column has codes and no dictionary")
+	}
+	stored, err := c.pages.stored(&c.dictPage)
 	if err != nil {
 		return err
 	}
-	n := int(c.pages.header.DictionaryPageHeader.V.NumValues)
+	defer vector.Recycle(stored)
+	c.shared.decoding.Lock()
+	defer c.shared.decoding.Unlock()
+	if c.dict = c.shared.values.Load(); c.dict != nil {
+		return nil
+	}
+	data, err := c.pages.expand(&c.dictPage, stored)
+	if err != nil {
+		return err
+	}
+	defer vector.Recycle(data)
+	n, dict := int(c.dictPage.DictionaryPageHeader.V.NumValues), vector.New(c.plain.Type)
 	if n < 0 || n > 8*len(data) {
 		return errShortPage
 	}
-	err = c.decoder.decode(c.dict, format.Plain, data, n)
-	c.dict.Seal()
-	return err
+	if err := c.decoder.decode(dict, format.Plain, data, n); err != nil {
+		return err
+	}
+	dict.Seal()
+	c.dict = dict
+	c.shared.values.Store(dict)
+	return nil
 }
 
 // loadPage decodes the current page.
 func (c *chunkReader) loadPage() error {
-	data, err := c.pages.load()
+	stored, err := c.pages.stored(&c.pages.header)
 	if err != nil {
 		return err
 	}
+	data, err := c.pages.expand(&c.pages.header, stored)
+	if vector.Recycle(stored); err != nil {
+		return err
+	}
+	err = c.decodePage(data)
+	if vector.Recycle(data); err != nil || !c.coded {
+		return err
+	}
+	return c.loadDictionary()
+}
+
+func (c *chunkReader) decodePage(data []byte) error {
 	l, h := c.decoder.leaf, &c.pages.header
 	var reps, defs []byte
 	encoding := h.DataPageHeader.V.Encoding
@@ -111,7 +157,7 @@ func (c *chunkReader) loadPage() error {
 		c.coded = false
 		return c.decoder.decode(c.plain, encoding, data, c.values)
 	}
-	c.codes = vector.Sized(c.codes[:0], c.values)
+	c.codes = vector.Regrown(c.codes[:0], c.values)
 	return decodeHybrid(c.codes, data[1:], int(data[0]))
 }
 

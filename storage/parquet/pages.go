@@ -15,18 +15,24 @@ import (
 // headerGuess is read beyond each page, so that one read usually brings the next page's header too.
 const headerGuess = 512
 
+// page is a header, and where its body starts.
+type page struct {
+	format.PageHeader
+	body int64
+}
+
 // pageReader steps through the pages of a column chunk. It reads a page's body only when asked to.
 type pageReader struct {
 	file     io.ReaderAt
 	fileSize int64
 	codec    format.CompressionCodec
 
-	header     format.PageHeader
-	body, next int64 // where the current page's body starts, and ends
+	header  page
+	next    int64 // where the current page ends
+	largest int64 // the most memory that one page has needed
 
 	window      []byte // bytes of the file from windowStart
 	windowStart int64
-	plain       []byte
 	input       thrift.BytesReader
 	decoder     *thrift.Decoder
 }
@@ -42,16 +48,23 @@ func (p *pageReader) open(file io.ReaderAt, size int64, chunk *chunkMetaData) {
 	}
 }
 
+// held returns the window from offset on, if that has n bytes.
+func (p *pageReader) held(offset int64, n int) (_ []byte, ok bool) {
+	if skip := offset - p.windowStart; skip >= 0 && skip+int64(n) <= int64(len(p.window)) {
+		return p.window[skip:], true
+	}
+	return nil, false
+}
+
 // read returns at least n bytes from offset, or all that the file has.
 func (p *pageReader) read(offset int64, n int) ([]byte, error) {
 	if offset < 0 || offset >= p.fileSize {
 		return nil, errors.New("a page lies outside it")
 	}
-	if skip := offset - p.windowStart; skip >= 0 && skip+int64(n) <= int64(len(p.window)) {
-		return p.window[skip:], nil
+	if data, ok := p.held(offset, n); ok {
+		return data, nil
 	}
-	size := int(min(int64(n+headerGuess), p.fileSize-offset))
-	p.window, p.windowStart = vector.Sized(p.window[:0], size+padding)[:size], offset
+	p.window, p.windowStart = vector.Sized(p.window[:0], int(min(int64(n), p.fileSize-offset))), offset
 	_, err := p.file.ReadAt(p.window, offset)
 	return p.window, err
 }
@@ -63,9 +76,9 @@ func (p *pageReader) advance() error {
 		if err != nil {
 			return err
 		}
-		p.header = format.PageHeader{}
+		p.header = page{}
 		p.input.ResetBytes(data)
-		if err = p.decoder.Decode(&p.header); err == nil {
+		if err = p.decoder.Decode(&p.header.PageHeader); err == nil {
 			break
 		}
 		if len(data) < n || n > 1<<23 { // or else long statistics made it longer than the guess
@@ -73,25 +86,34 @@ func (p *pageReader) advance() error {
 		}
 	}
 	h := &p.header
-	p.body = p.next + int64(p.input.BytesRead())
-	p.next = p.body + int64(h.CompressedPageSize)
+	h.body = p.next + int64(p.input.BytesRead())
+	p.next = h.body + int64(h.CompressedPageSize)
 	if h.CompressedPageSize < 0 || p.next > p.fileSize || h.UncompressedPageSize < 0 || h.UncompressedPageSize > maxPageBytes {
 		return errors.New("a page's header gives an impossible size")
 	}
 	return nil
 }
 
-// load returns the current page's body, uncompressed. It is good until the next load.
-func (p *pageReader) load() ([]byte, error) {
-	h := &p.header
-	stored, err := p.read(p.body, int(h.CompressedPageSize))
-	if err != nil {
+// stored returns a page's body as it is in the file, for the caller to recycle.
+func (p *pageReader) stored(h *page) ([]byte, error) {
+	size := int(h.CompressedPageSize)
+	p.largest = max(p.largest, int64(size)+int64(h.UncompressedPageSize))
+	body := vector.Lease[byte](int(min(int64(size+headerGuess), p.fileSize-h.body)))
+	if data, ok := p.held(h.body, size); ok {
+		copy(body, data)
+	} else if _, err := p.file.ReadAt(body, h.body); err != nil {
 		return nil, err
+	} else if h == &p.header {
+		p.window, p.windowStart = append(p.window[:0], body[size:]...), p.next
 	}
-	stored = stored[:h.CompressedPageSize]
-	if h.CRC != 0 && int32(crc32.ChecksumIEEE(stored)) != h.CRC {
+	if h.CRC != 0 && int32(crc32.ChecksumIEEE(body[:size])) != h.CRC {
 		return nil, errors.New("a page does not match its checksum")
 	}
+	return body[:size], nil
+}
+
+// expand returns a page's body uncompressed, for the caller to recycle.
+func (p *pageReader) expand(h *page, stored []byte) ([]byte, error) {
 	codec, levels := p.codec, 0
 	if v2, ok := h.DataPageHeaderV2.Get(); ok { // its levels are never compressed
 		levels = int(v2.RepetitionLevelsByteLength + v2.DefinitionLevelsByteLength)
@@ -99,7 +121,7 @@ func (p *pageReader) load() ([]byte, error) {
 			codec = format.Uncompressed
 		}
 	}
-	p.plain = vector.Sized(p.plain[:0], int(h.UncompressedPageSize)+padding)[:h.UncompressedPageSize]
-	copy(p.plain, stored[:levels])
-	return p.plain, decompress(codec, p.plain[levels:], stored[levels:])
+	plain := vector.Lease[byte](int(h.UncompressedPageSize) + padding)[:h.UncompressedPageSize]
+	copy(plain, stored[:levels])
+	return plain, decompress(codec, plain[levels:], stored[levels:])
 }

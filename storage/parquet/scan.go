@@ -3,38 +3,50 @@ package parquet
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/types"
 	"skep/storage"
 )
 
-// minSplitRows is the smallest part of a row group that is worth decoding its dictionaries again for.
-const minSplitRows = 40_000
+const (
+	// partBatches is small beside a page, so that workers end together.
+	partBatches = 4
+	// nestedPartBatches is larger, since a nested column is read from the start of its row group.
+	nestedPartBatches = 16
+	// wholeBatches is the size below which a row group is left to one worker.
+	wholeBatches = 32
+	// maxParts bounds the parts of a row group, whatever its footer claims.
+	maxParts = 1 << 16
+)
 
-// split is rows lo to hi-1 of a row group.
+// split is a row group.
 type split struct {
 	file, group int
-	lo, hi      int64
-	first       int64 // the group's first row in its file
+	rows        int64
+	first       int64 // its first row in the file
 }
 
 type scan struct {
 	Options
-	files     []storage.File
-	footers   []*footer
-	columns   []types.Field // as requested
-	batchRows int
-	splits    []split
-	rows      int64
+	files       []storage.File
+	footers     []*footer
+	columns     []types.Field // as requested
+	batchRows   int
+	partBatches int
+	shelves     shelves
+	splits      []split
+	rows        int64
 }
 
 // Scan leaves out the row groups whose statistics put them outside the request's bounds.
 func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema []types.Field, req *storage.Request) (storage.FileScan, error) {
-	s := &scan{Options: f.Options, files: files, batchRows: req.BatchRows}
+	s := &scan{Options: f.Options, files: files, batchRows: req.BatchRows, partBatches: partBatches}
+	s.shelves.bySplit = map[int]*shelf{}
 	for _, at := range req.Columns {
-		s.columns = append(s.columns, schema[at])
+		if s.columns = append(s.columns, schema[at]); schema[at].Type.IsNested() {
+			s.partBatches = nestedPartBatches
+		}
 	}
 	var err error
 	if s.footers, err = footers.LoadAll(ctx, files, decodeFooter); err != nil {
@@ -46,31 +58,23 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 		for g := range footer.RowGroups {
 			group := &footer.RowGroups[g]
 			if group.NumRows > 0 && !excluded(group) {
-				s.splits, s.rows = append(s.splits, split{i, g, 0, group.NumRows, first}), s.rows+group.NumRows
+				s.splits, s.rows = append(s.splits, split{i, g, group.NumRows, first}), s.rows+group.NumRows
 			}
 			first += group.NumRows
 		}
 	}
-	s.subdivide(max(req.Workers, 1))
 	return s, nil
 }
 
-// subdivide cuts the row groups that would take a worker past its share of the scan, so that all end together.
-func (s *scan) subdivide(workers int) {
-	share, loads := (s.rows+int64(workers)-1)/int64(workers), make([]int64, workers)
-	var splits []split
-	for _, rest := range s.splits {
-		for rest.lo < rest.hi {
-			idlest := slices.Index(loads, slices.Min(loads)) // takes the next split
-			part := rest
-			if end := rest.lo + max(share-loads[idlest], minSplitRows); rest.hi-end >= minSplitRows {
-				part.hi = end
-			}
-			splits, rest.lo = append(splits, part), part.hi
-			loads[idlest] += part.hi - part.lo
-		}
+func (s *scan) partRows(group split) int64 {
+	if group.rows < int64(wholeBatches*s.batchRows) {
+		return group.rows
 	}
-	s.splits = splits
+	return max(int64(s.partBatches*s.batchRows), group.rows/maxParts)
+}
+
+func (s *scan) Parts(split int) int {
+	return int((s.splits[split].rows-1)/s.partRows(s.splits[split])) + 1
 }
 
 func (s *scan) Splits() int        { return len(s.splits) }
@@ -82,12 +86,14 @@ func (s *scan) NewReader() storage.Reader {
 }
 
 type reader struct {
-	scan    *scan
-	split   split
-	file    storage.RangeReader // of split, or nil
-	base    int64               // the batch's first row
-	next    int64
-	columns []column
+	scan      *scan
+	split     split
+	number    int                 // of split
+	shelf     *shelf              // of split, or nil
+	file      storage.RangeReader // of split, or nil
+	base      int64               // the batch's first row
+	next, end int64
+	columns   []column
 }
 
 // column is the state of one requested column. Each is opened when a split first needs it.
@@ -100,21 +106,38 @@ type column struct {
 func (r *reader) Open(ctx context.Context, i int) (err error) {
 	split := r.scan.splits[i]
 	if r.file == nil || split.file != r.split.file {
-		r.Close()
+		r.closeFile()
 		file := r.scan.files[split.file]
 		if r.file, err = file.FS.Open(ctx, file.Path); err != nil {
 			return storage.ReadError(file, "NO_HINT", err)
 		}
 	}
-	r.split, r.next = split, split.lo
-	for i := range r.columns {
-		r.columns[i].read = nil
-	}
+	shelf := r.scan.shelves.enter(i, len(r.columns)) // first, as it may be the one in use
+	r.leaveSplit()
+	r.split, r.number, r.shelf, r.next, r.end = split, i, shelf, 0, split.rows
 	return nil
 }
 
+func (r *reader) leaveSplit() {
+	for i := range r.columns {
+		if r.columns[i].read = nil; r.columns[i].flat != nil {
+			r.columns[i].flat.dict = nil
+		}
+	}
+	if r.shelf != nil {
+		r.scan.shelves.leave(r.number)
+		r.shelf = nil
+	}
+}
+
+func (r *reader) Confine(part int) {
+	size := r.scan.partRows(r.split)
+	r.next = int64(part) * size
+	r.end = r.next + min(size, r.split.rows-r.next)
+}
+
 func (r *reader) Next() (int, error) {
-	r.base, r.next = r.next, min(r.next+int64(r.scan.batchRows), r.split.hi)
+	r.base, r.next = r.next, min(r.next+int64(r.scan.batchRows), r.end)
 	return int(r.next - r.base), nil
 }
 
@@ -136,14 +159,14 @@ func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {
 	defer storage.BlameFile(&err)
 	c := &r.columns[i]
 	if c.read == nil {
-		if err := r.openColumn(c, r.scan.columns[i]); err != nil {
+		if err := r.openColumn(c, r.scan.columns[i], &r.shelf.dictionaries[i]); err != nil {
 			return nil, err
 		}
 	}
 	return c.read(r.base, rows)
 }
 
-func (r *reader) openColumn(c *column, field types.Field) error {
+func (r *reader) openColumn(c *column, field types.Field, dict *sharedDictionary) error {
 	footer, size := r.scan.footers[r.split.file], r.scan.files[r.split.file].Size
 	chunks := footer.RowGroups[r.split.group].Columns
 	n, err := footer.column(field.Name, r.scan.Options)
@@ -164,14 +187,14 @@ func (r *reader) openColumn(c *column, field types.Field) error {
 		if c.flat == nil {
 			c.flat = &flatColumn{chunkReader: newChunkReader(field.Type), out: vector.New(field.Type)}
 		}
-		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData)
+		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData, dict)
 		c.flat.first, c.read = 0, c.flat.read
 	default:
 		if c.nested, err = newNestedColumn(n, field.Type, r.scan.Options); err != nil {
 			return err
 		}
 		for _, s := range c.nested.streams {
-			s.open(r.file, size, s.leaf, s.convert, &chunks[s.leaf.index].MetaData)
+			s.open(r.file, size, s.leaf, s.convert, &chunks[s.leaf.index].MetaData, new(sharedDictionary))
 		}
 		c.read = c.nested.read
 	}
@@ -179,21 +202,32 @@ func (r *reader) openColumn(c *column, field types.Field) error {
 }
 
 func (r *reader) Bytes() (size int64) {
+	var page int64 // one is in use at a time
 	for _, c := range r.columns {
 		if c.flat != nil {
-			size += c.flat.bytes() + c.flat.out.Bytes()
+			size, page = size+c.flat.bytes()+c.flat.out.Bytes(), max(page, c.flat.pages.largest)
 		}
 		if c.nested != nil {
 			size += 2 * c.nested.all.Bytes()
 			for _, s := range c.nested.streams {
-				size += s.bytes()
+				size, page = size+s.bytes(), max(page, s.pages.largest)
 			}
 		}
 	}
-	return size
+	return size + page
 }
 
 func (r *reader) Close() {
+	r.closeFile()
+	r.leaveSplit()
+	for _, c := range r.columns {
+		if c.flat != nil {
+			c.flat.recycle()
+		}
+	}
+}
+
+func (r *reader) closeFile() {
 	if r.file != nil {
 		r.file.Close()
 		r.file = nil

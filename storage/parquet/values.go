@@ -26,6 +26,7 @@ func (d *valueDecoder) decode(out *vector.Vector, encoding format.Encoding, src 
 	if n == 0 {
 		return nil
 	}
+	out.Reserve(min(n, 8*len(src)), len(src)+padding)
 	if d.convert == nil {
 		return d.decodeRaw(out, encoding, src, n)
 	}

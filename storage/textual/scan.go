@@ -88,6 +88,7 @@ type span struct {
 }
 
 type scan struct {
+	storage.Undivided
 	layout     Layout
 	options    *Options
 	tolerance  Tolerance
@@ -131,6 +132,7 @@ func (s *scan) NewReader() storage.Reader {
 }
 
 type reader struct {
+	storage.Undivided
 	scan         *scan
 	decoder      Decoder
 	file         storage.File

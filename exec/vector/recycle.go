@@ -1,0 +1,108 @@
+package vector
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// Large buffers go from one query to the next, so that a steady load neither clears memory nor runs the collector.
+// They are kept by size, in four classes for each doubling. The collector drops those that go unused.
+var recycled [4 * bits.UintSize]sync.Pool
+
+// classOf returns the largest class of at most size bytes.
+func classOf(size int) int {
+	shift := bits.Len(uint(size)) - 3
+	return 4*shift + size>>shift&3
+}
+
+func classBytes(class int) int { return (4 + class&3) << (class >> 2) }
+
+// Plain lists the types without pointers, whose memory may have held any other of them.
+type Plain interface {
+	Fixed | ~int | ~uint8 | ~uint32 | ~uint64
+}
+
+// Lease returns n unspecified values, for an owner that will Recycle them.
+func Lease[T Plain](n int) []T {
+	var zero T
+	width := int(unsafe.Sizeof(zero))
+	if n*width < minRecycled {
+		return Sized[T](nil, n)
+	}
+	class := classOf(n*width-1) + 1
+	start, _ := recycled[class].Get().(*byte)
+	if start == nil {
+		start = unsafe.SliceData(Make[byte](classBytes(class)))
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(start)), classBytes(class)/width)[:n]
+}
+
+// Recycle gives up s, which must start where its memory does. Nothing may point into it any more.
+func Recycle[T Plain](s []T) {
+	if size := cap(s) * int(unsafe.Sizeof(s[0])); size >= minRecycled {
+		start := (*byte)(unsafe.Pointer(unsafe.SliceData(s)))
+		spoil(unsafe.Slice(start, size))
+		recycled[classOf(size)].Put(start)
+	}
+}
+
+// Zeros is Lease of n zeros.
+func Zeros[T Plain](n int) []T {
+	s := Lease[T](n)
+	clear(s)
+	return s
+}
+
+// Regrown is Sized for the only holder of s, whose memory it recycles if that is too small.
+func Regrown[T Plain](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	larger := Lease[T](max(n, 2*cap(s)))
+	copy(larger, s)
+	Recycle(s)
+	return larger[:n]
+}
+
+// Reserve gives a flat vector room for that many rows in all and, if they are strings, that many bytes.
+// Nothing may point into its memory.
+func (v *Vector) Reserve(rows, bytes int) {
+	if v.width > 0 {
+		bytes = rows * v.width
+	} else {
+		v.Offsets = Regrown(v.Offsets, max(rows+1, len(v.Offsets)))[:len(v.Offsets)]
+	}
+	v.Data = Regrown(v.Data, max(bytes, len(v.Data)))[:len(v.Data)]
+}
+
+// ReserveFor is Reserve of what appending the given rows of src needs. It leaves nested values to grow by themselves.
+func (v *Vector) ReserveFor(src *Vector, rows []int32) {
+	if v.Type.IsNested() || len(rows) == 0 {
+		return
+	}
+	bytes := len(v.Data) + shortString
+	for i := 0; v.width == 0 && i < len(rows); i++ {
+		bytes += len(src.Str(int(rows[i])))
+	}
+	v.Reserve(v.n+len(rows), bytes)
+}
+
+// Recycle empties v and gives up its memory, which nothing may point into any more.
+func (v *Vector) Recycle() {
+	Recycle(v.Data)
+	Recycle(v.Offsets)
+	v.Data, v.Offsets = nil, nil
+	v.Reset()
+}
+
+// Recycle is Vector.Recycle for each column. b may be nil.
+func (b *Batch) Recycle() {
+	if b == nil {
+		return
+	}
+	for _, col := range b.Cols {
+		col.Recycle()
+	}
+	b.N = 0
+}

@@ -1,0 +1,7 @@
+//go:build !race
+
+package vector
+
+const minRecycled = 4 << 10
+
+func spoil([]byte) {}

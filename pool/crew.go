@@ -1,0 +1,71 @@
+package pool
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// alertness is how long a goroutine looks for what it expects before it sleeps. A sleeping thread takes from 0.1 to
+// 4 ms to get a core again, and a query's pipelines follow each other more closely than that.
+const alertness = time.Millisecond
+
+// hasOwnCores reports whether each worker has a core, and the network a thread beside them.
+func hasOwnCores(workers int) bool {
+	return workers <= runtime.NumCPU() && workers < runtime.GOMAXPROCS(0)
+}
+
+// watch spins until done, but only briefly, and only on a core that no task wants.
+func (s *Scheduler) watch(done func() bool) {
+	s.watching.Add(1)
+	defer s.watching.Add(-1)
+	for start := time.Now(); time.Since(start) < s.alertness && s.watching.Load() <= s.idle.Load() && !done(); {
+	}
+}
+
+// crew is the goroutines that have helped a task, and wait for it to need them again.
+type crew struct {
+	scheduler *Scheduler
+	errands   chan func()
+	ready     atomic.Int32 // those that wait, less the errands on their way
+	resting   atomic.Bool  // the task sleeps or has ended
+}
+
+// send runs errand on another goroutine.
+func (c *crew) send(errand func()) {
+	if c.claim() {
+		c.errands <- errand
+		return
+	}
+	go func() {
+		for ; errand != nil; errand = c.next() {
+			errand()
+		}
+	}()
+}
+
+func (c *crew) claim() bool {
+	for n := c.ready.Load(); n > 0; n = c.ready.Load() {
+		if c.ready.CompareAndSwap(n, n-1) {
+			return true
+		}
+	}
+	return false
+}
+
+// next returns nil if no errand comes soon.
+func (c *crew) next() (errand func()) {
+	c.ready.Add(1)
+	c.scheduler.watch(func() bool {
+		select {
+		case errand = <-c.errands:
+			return true
+		default:
+			return c.resting.Load()
+		}
+	})
+	if errand != nil || c.claim() {
+		return errand
+	}
+	return <-c.errands
+}
