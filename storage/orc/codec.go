@@ -11,6 +11,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"skep/storage/snappy"
 )
 
 // codec compresses the chunks of a stream.
@@ -28,7 +30,7 @@ var codecs = []*codec{
 		deflater, _ := flate.NewWriter(w, flate.DefaultCompression) // only a bad level fails
 		return deflater
 	}), func(dst, src []byte) (int, error) { return drain(dst, flate.NewReader(bytes.NewReader(src))) }},
-	{"snappy", func(src []byte) ([]byte, error) { return s2.EncodeSnappy(nil, src), nil }, expandSnappy},
+	{"snappy", func(src []byte) ([]byte, error) { return s2.EncodeSnappy(nil, src), nil }, snappy.Decode},
 	{name: "lzo"},
 	{"lz4", compressLZ4, func(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) }},
 	{"zstd", compressZstd, expandZstd},
@@ -63,14 +65,6 @@ func drain(dst []byte, r io.Reader) (int, error) {
 		return 0, errLongChunk
 	}
 	return int(n), err
-}
-
-func expandSnappy(dst, src []byte) (int, error) {
-	if n, err := s2.DecodedLen(src); err == nil && n > len(dst) {
-		return 0, errLongChunk
-	}
-	out, err := s2.Decode(dst, src)
-	return len(out), err
 }
 
 func compressLZ4(src []byte) ([]byte, error) {

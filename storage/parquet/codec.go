@@ -16,6 +16,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"skep/sql/sqlerr"
+	"skep/storage/snappy"
 )
 
 // codec compresses pages.
@@ -82,9 +83,7 @@ func decompress(id format.CompressionCodec, dst, src []byte) (err error) {
 	case id == format.Uncompressed || len(dst) == 0:
 		n = copy(dst, src)
 	case id == format.Snappy:
-		if n, err = s2.DecodedLen(src); err == nil && n == len(dst) {
-			_, err = s2.Decode(dst, src)
-		}
+		n, err = snappy.Decode(dst, src)
 	case id == format.Zstd:
 		n, err = decompressZstd(dst, src)
 	case id == format.Gzip:

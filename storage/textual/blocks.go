@@ -10,6 +10,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"skep/exec/vector"
+	"skep/storage/snappy"
 )
 
 // Hadoop frames Snappy and LZ4 as blocks: the plain length, then compressed chunks, each after its own length.
@@ -30,13 +31,7 @@ type blockCodec struct {
 var (
 	snappyBlocks = blockCodec{
 		func(src []byte) ([]byte, error) { return s2.EncodeSnappy(nil, src), nil },
-		func(dst, src []byte) (int, error) {
-			if n, err := s2.DecodedLen(src); err == nil && n > len(dst) {
-				return 0, errBlock
-			}
-			out, err := s2.Decode(dst, src)
-			return len(out), err
-		},
+		snappy.Decode,
 	}
 	lz4Blocks = blockCodec{
 		func(src []byte) ([]byte, error) {

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package snappy
+
+func decode(dst, src []byte) error { return decodePortable(dst, src) }
