@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"skep/exec/vector"
+	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -68,29 +69,49 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 		})
 	}
 	defer all.Recycle()
-	keys := all.Cols[len(all.Cols)-1]
-	splitters := sampleSplitters(keys, x.pieces(all.N, bucketBatches)-1)
-	buckets, err := x.deal(c.whole, all.N, len(splitters)+1, func(lo int, chosen []int32) {
-		for i := range chosen {
-			bucket, _ := slices.BinarySearch(splitters, keys.Str(lo+i))
-			chosen[i] = int32(bucket)
-		}
-	})
+	buckets, err := x.dealRanges(c.whole, all.N, all.Cols[len(all.Cols)-1].Str)
 	if err != nil {
 		return err
 	}
 	return x.driveBuckets(all, buckets, d, open)
 }
 
+// dealRanges divides n rows into buckets by ascending ranges of their keys.
+func (x *executor) dealRanges(account *pool.Account, n int, keyOf func(row int) string) ([][]int32, error) {
+	splitters := sampleSplitters(keyOf, n, x.pieces(n, bucketBatches)-1)
+	return x.deal(account, n, len(splitters)+1, func(lo int, chosen []int32) {
+		for i := range chosen {
+			bucket, _ := slices.BinarySearch(splitters, keyOf(lo+i))
+			chosen[i] = int32(bucket)
+		}
+	})
+}
+
+// sortRows puts rows in the order of their keys, on all workers.
+func (x *executor) sortRows(account *pool.Account, keys *vector.Vector, rows []int32) error {
+	buckets, err := x.dealRanges(account, len(rows), func(i int) string { return keys.Str(int(rows[i])) })
+	if err != nil {
+		return err
+	}
+	err = x.each(len(buckets), len(rows), func(_ *pool.Task, i int) error {
+		new(keySorter).sort(keys, vector.Compose(buckets[i], rows, buckets[i]))
+		return nil
+	})
+	for _, bucket := range buckets {
+		rows = rows[copy(rows, bucket):]
+	}
+	return err
+}
+
 // sampleSplitters returns up to n ascending keys that divide the rows about evenly.
-func sampleSplitters(keys *vector.Vector, n int) []string {
+func sampleSplitters(keyOf func(row int) string, rows, n int) []string {
 	const oversampling = 16
 	if n == 0 {
 		return nil
 	}
 	sample := make([]string, (n+1)*oversampling)
 	for i := range sample {
-		sample[i] = keys.Str(int(uint64(i) * 0x9e3779b97f4a7c15 >> 32 % uint64(keys.Len())))
+		sample[i] = keyOf(int(uint64(i) * 0x9e3779b97f4a7c15 >> 32 % uint64(rows)))
 	}
 	slices.Sort(sample)
 	splitters := make([]string, n)

@@ -36,9 +36,11 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
+	long := math.MaxInt
 	open := func(w *worker, next push) *windower {
 		return &windower{
 			Options: x.Options, node: n, worker: w, next: next, cols: cols, account: memory.Account("window"), taken: vector.NewBatch(c.types),
+			long: long,
 		}
 	}
 	whole := func(w *worker, next push) bucketStep { return open(w, next).step }
@@ -72,6 +74,12 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 		}
 		vector.Recycle(hashes)
 	})
+	long = max(all.N/x.width(), bucketBatches*x.BatchRows)
+	for _, bucket := range buckets {
+		if err == nil && len(bucket) > long {
+			err = x.sortRows(c.whole, all.Cols[len(cols)+1], bucket)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -90,6 +98,7 @@ type windower struct {
 	account *pool.Account
 	cols    []plan.Column
 	sorter  keySorter
+	long    int // a bucket of more rows, which is past one worker's share, comes sorted
 	taken   *vector.Batch
 	view    vector.BatchView
 
@@ -123,7 +132,9 @@ func (w *windower) step(all *vector.Batch, bucket []int32) error {
 	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
 		return err
 	}
-	w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
+	if len(bucket) <= w.long {
+		w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
+	}
 	w.taken.Take(all, bucket)
 	out, err := w.compute(w.taken, nil)
 	if err != nil {

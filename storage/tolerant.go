@@ -103,6 +103,9 @@ type tolerantScan struct {
 
 func (s *tolerantScan) File(split int) int { return s.kept[s.FileScan.File(split)] }
 
+// Parts is 1, so that what is skipped after damage does not depend on how workers shared the split.
+func (s *tolerantScan) Parts(int) int { return 1 }
+
 func (s *tolerantScan) NewReader() Reader {
 	taken := vector.NewBatch(s.columns).Cols
 	return &tolerantReader{Reader: s.FileScan.NewReader(), format: s.format, all: slices.Clone(taken), taken: taken}
@@ -127,6 +130,8 @@ func (r *tolerantReader) Open(ctx context.Context, split int) error {
 	r.ctx = ctx
 	return r.settle(r.Reader.Open(ctx, split))
 }
+
+func (r *tolerantReader) Confine(int) {}
 
 func (r *tolerantReader) Next() (int, error) {
 	if r.failed {

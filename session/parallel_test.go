@@ -1,0 +1,47 @@
+package session_test
+
+import (
+	"testing"
+
+	"skep/pool"
+	"skep/session"
+	"skep/session/sessiontest"
+)
+
+// Each table is one row group, which several workers can share only by taking parts of it from each other.
+func TestWorkersShareARowGroup(t *testing.T) {
+	const rows = `SELECT id, concat('k', id % 7) AS kind, IF(id % 11 = 0, NULL, md5(string(id))) AS text, array(id, id % 3) AS list FROM range(3000) ORDER BY id`
+	setups := map[string][]string{
+		"parquet":     {"CREATE TABLE t USING parquet AS " + rows},
+		"partitioned": {"CREATE TABLE t USING parquet PARTITIONED BY (day) AS SELECT *, 1 AS day FROM (" + rows + ") ORDER BY id"},
+	}
+	queries := []string{
+		"SELECT id, kind, text FROM t",
+		"SELECT id, list FROM t WHERE id % 97 = 0",
+		"SELECT id, _metadata.row_index FROM t WHERE kind = 'k3' LIMIT 20 OFFSET 300",
+		"SELECT kind, count(text), sum(id), max(text) FROM t GROUP BY kind ORDER BY kind",
+		"SELECT id DIV 4 AS four, count(DISTINCT kind) FROM t GROUP BY four ORDER BY four",
+		"SELECT a.id, b.text FROM t a JOIN t b ON a.id = b.id * 5 ORDER BY a.id",
+		"SELECT id, row_number() OVER (ORDER BY kind), rank() OVER (PARTITION BY id < 200 ORDER BY text) FROM t ORDER BY id",
+	}
+	for name, setup := range setups {
+		var sessions []*session.Session
+		for _, workers := range []int{1, 5} {
+			config := sessiontest.Config(t)
+			config.Scheduler, config.Exec.BatchRows = pool.New(workers, pool.Fair, config.Memory, nil), 8
+			s := sessiontest.Start(t, config).Open("tester")
+			for _, sql := range setup {
+				rowsOf(t, s, sql)
+			}
+			if files := rowsOf(t, s, "SELECT count(DISTINCT _metadata.file_name) FROM t"); files != "1" {
+				t.Fatalf("%s has %s files", name, files)
+			}
+			sessions = append(sessions, s)
+		}
+		for _, sql := range queries {
+			if alone, shared := rowsOf(t, sessions[0], sql), rowsOf(t, sessions[1], sql); alone != shared || alone == "" {
+				t.Errorf("%s: %s gives other rows on five workers than on one", name, sql)
+			}
+		}
+	}
+}
