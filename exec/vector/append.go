@@ -234,6 +234,9 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 		ends[i] = end
 	}
 	start := len(v.Data)
+	if cap(v.Data) == 0 {
+		v.Data = Lease[byte](end + shortString)
+	}
 	to, from := Sized(v.Data, end+shortString), src.Data
 	for i, row := range rows {
 		if at := src.Offsets[row]; ends[i]-start <= shortString && at+shortString <= len(from) {

@@ -53,10 +53,8 @@ func (b *Batch) Take(src *Batch, rows []int32) {
 func (b *Batch) Clone() *Batch {
 	c := NewBatch(b.Types())
 	for i, col := range b.Cols {
-		if col.Dict == nil && !col.Type.IsNested() {
+		if !col.Type.IsNested() {
 			c.Cols[i].Reserve(b.N, len(col.Data))
-		} else {
-			c.Cols[i].ReserveFor(col, Identity(b.N))
 		}
 	}
 	c.AppendRange(b, 0, b.N)
