@@ -47,7 +47,7 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 		err := x.eachRunOfWords(keys[0], func(lo int, words []int64) {
 			for i, word := range slices.Backward(words) {
 				if !leftOut.Has(lo + i) {
-					link(t.rank(word), lo+i)
+					link(rankIn(dense.bits, t.ranks, uint64(word-dense.min)), lo+i)
 				}
 			}
 		})
@@ -74,10 +74,9 @@ func (t *joinTable) recycle() {
 	*t = joinTable{}
 }
 
-// rank returns the number of keys below one that is in the dense set.
-func (t *joinTable) rank(key int64) uint64 {
-	at := uint64(key - t.dense.min)
-	return uint64(t.ranks[at>>6]) + uint64(bits.OnesCount64(t.dense.bits[at>>6]&(1<<(at&63)-1)))
+// rankIn returns the number of a set's bits below at.
+func rankIn(set []uint64, ranks []int32, at uint64) uint64 {
+	return uint64(ranks[at>>6]) + uint64(bits.OnesCount64(set[at>>6]&(1<<(at&63)-1)))
 }
 
 // cursors is the probe rows that still have candidates, and the next candidate of each.
@@ -90,11 +89,11 @@ type cursors struct {
 // start points c at the first candidate of each of n probe rows that has one.
 func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int) {
 	if t.dense != nil {
-		words := keys[0].Words(&c.words)
-		c.rows = t.dense.pick(c.rows, keys[0], words)
-		c.at = vector.Sized(c.at, len(c.rows))
-		for i, row := range c.rows {
-			c.at[i] = t.heads[t.rank(words[row])] - 1
+		c.rows = t.dense.pick(c.rows, keys[0], &c.words)
+		if c.at = vector.Sized(c.at, len(c.rows)); keys[0].Width() == 4 {
+			findHeads(t, c, vector.Values[int32](keys[0]))
+		} else {
+			findHeads(t, c, keys[0].Words(&c.words))
 		}
 		return
 	}
@@ -107,6 +106,13 @@ func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int
 		found += vector.Count(head != 0)
 	}
 	c.rows, c.at = c.rows[:found], c.at[:found]
+}
+
+func findHeads[T int32 | int64](t *joinTable, c *cursors, keys []T) {
+	set, base, ranks, heads, found := t.dense.bits, t.dense.min, t.ranks, t.heads, c.at[:len(c.rows)]
+	for i, row := range c.rows {
+		found[i] = heads[rankIn(set, ranks, uint64(int64(keys[row])-base))] - 1
+	}
 }
 
 // keep drops the cursors of rows for which wanted is false, and those at the end of their chains.

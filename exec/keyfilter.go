@@ -84,21 +84,18 @@ func (s *keySet) ranks() []int32 {
 	return ranks
 }
 
-// pick returns, in buf's memory, the rows of v that may be in the set. words is v.Words.
-func (s *keySet) pick(buf []int32, v *vector.Vector, words []int64) []int32 {
-	rows, n := vector.Sized(buf, len(words)), 0
-	if s.bits == nil {
-		for i, x := range words {
-			rows[n] = int32(i)
-			n += vector.Count(uint64(x-s.min) <= s.width())
-		}
-		return vector.DropNulls(rows[:n], v)
+// pick returns, in buf's memory, the rows of v that may be in the set. words is scratch for Vector.Words.
+func (s *keySet) pick(buf []int32, v *vector.Vector, words *[]int64) []int32 {
+	switch {
+	case s.bits != nil && v.Width() == 4:
+		return vector.DropNulls(vector.Members(buf, vector.Values[int32](v), s.min, s.bits), v)
+	case s.bits != nil:
+		return vector.DropNulls(vector.Members(buf, v.Words(words), s.min, s.bits), v)
 	}
-	set, base, spare := s.bits, s.min, uint64(len(s.bits)-1)
-	for i, x := range words {
-		at := uint64(x - base)
+	rows, n := vector.Sized(buf, v.Len()), 0
+	for i, x := range v.Words(words) {
 		rows[n] = int32(i)
-		n += int(set[min(at>>6, spare)] >> (at & 63) & 1)
+		n += vector.Count(uint64(x-s.min) <= s.width())
 	}
 	return vector.DropNulls(rows[:n], v)
 }

@@ -134,7 +134,7 @@ func pickKeys(set *keySet) func(*vector.Batch) ([]int32, error) {
 	var rows []int32
 	var words []int64
 	return func(b *vector.Batch) ([]int32, error) {
-		rows = set.pick(rows, b.Cols[0], b.Cols[0].Words(&words))
+		rows = set.pick(rows, b.Cols[0], &words)
 		return rows, nil
 	}
 }

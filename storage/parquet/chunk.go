@@ -104,8 +104,12 @@ func (c *chunkReader) loadDictionary() error {
 	if err != nil {
 		return err
 	}
-	defer vector.Recycle(data)
 	n, dict := int(c.dictPage.DictionaryPageHeader.V.NumValues), vector.New(c.plain.Type)
+	if c.decoder.convert == nil && dict.Width() >= 4 && n <= len(data)/dict.Width() {
+		dict.Data = data[:0] // the values are in place already
+	} else {
+		defer vector.Recycle(data)
+	}
 	if n < 0 || n > 8*len(data) {
 		return errShortPage
 	}

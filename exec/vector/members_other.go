@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package vector
+
+func membersByEights[T int32 | int64]([]int32, []T, int64, []uint64) (done, found int) { return 0, 0 }
