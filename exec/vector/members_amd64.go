@@ -23,7 +23,7 @@ var setBits = func() (all [256][8]uint8) {
 // membersAVX2 takes n values, a multiple of eight and more than none, of 64 bits if wide. It reads a distance past last as last.
 //
 //go:noescape
-func membersAVX2(rows *int32, values unsafe.Pointer, n int, base int64, set *uint64, last uint32, wide bool) (found int)
+func membersAVX2(rows *int32, values unsafe.Pointer, n int, base int64, set *uint64, last uint32, wide bool, setBits *[256][8]uint8) (found int)
 
 // membersByEights is Members for the first done values, where the processor and the ranges allow.
 func membersByEights[T int32 | int64](rows []int32, values []T, base int64, set []uint64) (done, found int) {
@@ -32,5 +32,5 @@ func membersByEights[T int32 | int64](rows []int32, values []T, base int64, set 
 	if !cpu.X86.HasAVX2 || done == 0 || span > math.MaxInt32 || wraps {
 		return 0, 0
 	}
-	return done, membersAVX2(&rows[:done][0], unsafe.Pointer(&values[0]), done, base, &set[0], uint32(span-1), wide)
+	return done, membersAVX2(&rows[:done][0], unsafe.Pointer(&values[0]), done, base, &set[0], uint32(span-1), wide, &setBits)
 }

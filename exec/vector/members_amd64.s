@@ -1,13 +1,13 @@
 #include "textflag.h"
 
-// func membersAVX2(rows *int32, values unsafe.Pointer, n int, base int64, set *uint64, last uint32, wide bool) (found int)
-TEXT ·membersAVX2(SB), NOSPLIT, $0-56
+// func membersAVX2(rows *int32, values unsafe.Pointer, n int, base int64, set *uint64, last uint32, wide bool, setBits *[256][8]uint8) (found int)
+TEXT ·membersAVX2(SB), NOSPLIT, $0-64
 	MOVQ    rows+0(FP), DI
 	MOVQ    values+8(FP), SI
 	MOVQ    n+16(FP), CX
 	MOVQ    set+32(FP), R8
 	MOVBLZX wide+44(FP), R10
-	LEAQ    ·setBits(SB), R9
+	MOVQ    setBits+48(FP), R9
 	XORL    DX, DX // found
 
 	MOVQ         base+24(FP), AX
@@ -64,5 +64,5 @@ look:
 	JGT        eight
 
 	VZEROUPPER
-	MOVQ DX, found+48(FP)
+	MOVQ DX, found+56(FP)
 	RET
