@@ -17,6 +17,7 @@ import (
 	"skep/conf"
 	"skep/exec/function"
 	"skep/exec/spill"
+	"skep/exec/vector"
 	"skep/pool"
 	"skep/session"
 )
@@ -27,6 +28,8 @@ const (
 	queryShare = 0.7
 	// heapFloor is how much a small heap grows between collections.
 	heapFloor = 48 << 20
+	// recycledParts divides the limit into what may be kept for later queries.
+	recycledParts = 32
 )
 
 // ballast counts as live heap and is never touched, so it takes no memory. Without it, Go would collect every 4 MB.
@@ -53,6 +56,7 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
 	ballast = make([]byte, min(heapFloor, limit/8))
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
+	vector.LimitRecycling(limit / recycledParts)
 	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))
 	function.LimitValues("a sixteenth of "+conf.MemoryLimit, limit/16)
 	config.Scheduler = pool.New(workers, conf.PoolModes[settings.Get(conf.SchedulerMode)], config.Memory, pools)

@@ -2,13 +2,32 @@ package vector
 
 import (
 	"math/bits"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
 // Large buffers go from one query to the next, so that a steady load neither clears memory nor runs the collector.
 // They are kept by size, in four classes for each doubling. The collector drops those that go unused.
 var recycled [4 * bits.UintSize]sync.Pool
+
+// What is kept counts as live heap, so only so much is added between two collections.
+var kept, mostKept atomic.Int64
+
+func init() {
+	LimitRecycling(32 << 20)
+	forgetKept(struct{}{})
+}
+
+// LimitRecycling sets about how many bytes may wait for their next use.
+func LimitRecycling(bytes int64) { mostKept.Store(bytes) }
+
+// forgetKept runs again after each collection.
+func forgetKept(struct{}) {
+	kept.Store(0)
+	runtime.AddCleanup(new([64]byte), forgetKept, struct{}{})
+}
 
 // classOf returns the largest class of at most size bytes.
 func classOf(size int) int {
@@ -34,6 +53,8 @@ func Lease[T Plain](n int) []T {
 	start, _ := recycled[class].Get().(*byte)
 	if start == nil {
 		start = unsafe.SliceData(Make[byte](classBytes(class)))
+	} else {
+		kept.Add(-int64(classBytes(class)))
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), classBytes(class)/width)[:n]
 }
@@ -43,7 +64,10 @@ func Recycle[T Plain](s []T) {
 	if size := cap(s) * int(unsafe.Sizeof(s[0])); size >= minRecycled {
 		start := (*byte)(unsafe.Pointer(unsafe.SliceData(s)))
 		spoil(unsafe.Slice(start, size))
-		recycled[classOf(size)].Put(start)
+		if class := classOf(size); kept.Load()+int64(size) <= mostKept.Load() {
+			kept.Add(int64(classBytes(class)))
+			recycled[class].Put(start)
+		}
 	}
 }
 
