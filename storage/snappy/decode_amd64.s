@@ -19,6 +19,13 @@
 	ADDQ s+56(FP), SI;           \
 	MOVQ forms+64(FP), R11
 
+#define LEAVE \
+	SUBQ R8, DI;              \
+	MOVQ DI, nextD+72(FP);    \
+	SUBQ src_base+24(FP), SI; \
+	MOVQ SI, nextS+80(FP);    \
+	RET
+
 #define CHECK_ENDS \
 	CMPQ SI, R9;  \
 	JGT  done;    \
@@ -114,11 +121,7 @@ wide:
 	JMP     element
 
 done:
-	SUBQ R8, DI
-	MOVQ DI, nextD+72(FP)
-	SUBQ src_base+24(FP), SI
-	MOVQ SI, nextS+80(FP)
-	RET
+	LEAVE
 
 // The tags and the offset of a literal of one byte followed by a copy of seven from eight back.
 #define STEP_MASK 0xffff00ff
@@ -184,8 +187,4 @@ step:
 	JMP     pair
 
 done:
-	SUBQ R8, DI
-	MOVQ DI, nextD+72(FP)
-	SUBQ src_base+24(FP), SI
-	MOVQ SI, nextS+80(FP)
-	RET
+	LEAVE
