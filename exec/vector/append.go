@@ -223,8 +223,15 @@ func appendGathered[T Fixed](v, src *Vector, rows []int32) {
 	}
 }
 
-// shortString is copied whole, whatever follows it: a copy of fixed size is a few moves, and no call.
+// shortString is copied whole, whatever follows it.
 const shortString = 32
+
+// CopyShort copies in halves, since the compiler makes a call of any larger move whose ends might overlap.
+func CopyShort(to, from *[shortString]byte) {
+	const half = shortString / 2
+	*(*[half]byte)(to[:]) = [half]byte(from[:])
+	*(*[half]byte)(to[half:]) = [half]byte(from[half:])
+}
 
 func (v *Vector) appendStrings(src *Vector, rows []int32) {
 	v.Offsets = Sized(v.Offsets, v.n+1+len(rows))
@@ -240,7 +247,7 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 	to, from := Sized(v.Data, end+shortString), src.Data
 	for i, row := range rows {
 		if at := src.Offsets[row]; ends[i]-start <= shortString && at+shortString <= len(from) {
-			*(*[shortString]byte)(to[start:]) = [shortString]byte(from[at:])
+			CopyShort((*[shortString]byte)(to[start:]), (*[shortString]byte)(from[at:]))
 		} else {
 			copy(to[start:ends[i]], from[at:])
 		}

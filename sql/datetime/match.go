@@ -94,7 +94,7 @@ func (t token) widths() (fewest, most int) {
 		return 1, t.count
 	case t.letter == 'D' && t.count > 1:
 		return t.count, 3
-	case !strings.Contains("yMLdDHkKhms", string(t.letter)) || t.word(1) != "":
+	case strings.IndexByte("yMLdDHkKhms", t.letter) < 0 || t.word(1) != "":
 		return 0, 0
 	case t.count == 2:
 		return 2, 2

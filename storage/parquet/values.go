@@ -113,7 +113,7 @@ func plainByteArrays(out *vector.Vector, src []byte, n int) error {
 			return errShortPage
 		}
 		if size <= 32 { // a copy of fixed size is a few moves, and no call
-			*(*[32]byte)(data[end:]) = [32]byte(padded[from:])
+			vector.CopyShort((*[32]byte)(data[end:]), (*[32]byte)(padded[from:]))
 		} else {
 			copy(data[end:], padded[from:from+size])
 		}
