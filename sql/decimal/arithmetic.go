@@ -1,6 +1,7 @@
 package decimal
 
 import (
+	"cmp"
 	"math/bits"
 	"sort"
 )
@@ -65,10 +66,28 @@ func (mode Rounding) away(half int, negative, odd bool) bool {
 	return false
 }
 
+// quotient divides by one word, which spares the usual values a wide intermediate.
+func quotient(a Int128, d uint64, mode Rounding) (q Int128) {
+	m := a.Abs()
+	r := uint64(m.Hi)
+	if r >= d {
+		q.Hi, r = int64(r/d), r%d
+	}
+	if q.Lo, r = bits.Div64(r, m.Lo, d); r != 0 && mode.away(cmp.Compare(r, d-r), a.Hi < 0, q.Lo&1 == 1) {
+		q = q.Add(Int128{Lo: 1})
+	}
+	if a.Hi < 0 {
+		return q.Neg()
+	}
+	return q
+}
+
 // Rescale moves a from one scale to another. Either may be negative.
 func Rescale(a Int128, from, to int, mode Rounding) (Int128, bool) {
 	if n := to - from; n >= 0 && n <= 18 && a.IsInt64() {
 		return Product(int64(a.Lo), int64(powers[n].Lo)), true
+	} else if n < 0 && n >= -18 && a.IsInt64() {
+		return quotient(a, powers[-n].Lo, mode), true
 	}
 	return widen(a).shift(to-from, mode)
 }
@@ -89,6 +108,11 @@ func Multiply(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) 
 // Divide returns a / b at the given scale. b is not zero.
 func Divide(a Int128, aScale int, b Int128, bScale, scale int, mode Rounding) (Int128, bool) {
 	n := scale - aScale + bScale
+	if n >= 0 && n <= 2*18 && a.IsInt64() && b.IsInt64() {
+		if x := Product(int64(a.Lo), int64(powers[n-min(n, 18)].Lo)); x.IsInt64() {
+			return quotient(Product(int64(x.Lo), int64(powers[min(n, 18)].Lo)*(b.Hi|1)), b.Abs().Lo, mode), true
+		}
+	}
 	x, ok := widen(a).timesPow10(n)
 	if !ok {
 		return Int128{}, false
