@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"skep/exec/vector"
-	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -17,7 +16,7 @@ const bucketBatches = 16
 func (x *executor) sort(n *plan.Sort, d *demand) error {
 	memory := x.newMemory()
 	defer memory.Close()
-	c, runs := x.newSorter(memory, "sort", append(plan.Types(d.cols), types.Binary), -1)
+	c, runs := x.newSorter(memory, "sort", append(plan.Types(d.cols), types.Binary), ungrouped)
 	defer runs.file.close()
 	front := x.withSortKey(d.cols, n.Keys, c.sink(nil))
 	front.filters = d.filters
@@ -29,16 +28,26 @@ func (x *executor) sort(n *plan.Sort, d *demand) error {
 
 // withSortKey returns d behind an operator that gives it cols and then the encoded keys.
 func (x *executor) withSortKey(cols []plan.Column, keys []plan.SortKey, d *demand) *demand {
+	return x.withGroupedKey(cols, keys, ungrouped, d)
+}
+
+const ungrouped = -1
+
+// withGroupedKey also gives, before the key, the size of the part that its leading keys make.
+func (x *executor) withGroupedKey(cols []plan.Column, keys []plan.SortKey, leading int, d *demand) *demand {
 	input := plan.WithReads(cols, plan.KeyExprs(keys)...)
 	return x.before(d, input, func(_ *worker, next push) (push, error) {
-		encoder, err := newKeyEncoder(keys, input)
+		encoder, err := newKeyEncoder(keys, leading, input)
 		var out vector.Batch
 		return func(b *vector.Batch) error {
 			key, err := encoder.encode(b)
 			if err != nil {
 				return err
 			}
-			out = vector.Batch{Cols: append(append(out.Cols[:0], b.Cols[:len(cols)]...), key), N: b.N}
+			if out.Cols = append(out.Cols[:0], b.Cols[:len(cols)]...); leading != ungrouped {
+				out.Cols = append(out.Cols, encoder.sizes)
+			}
+			out.Cols, out.N = append(out.Cols, key), b.N
 			return next(&out)
 		}, err
 	})
@@ -46,10 +55,10 @@ func (x *executor) withSortKey(cols []plan.Column, keys []plan.SortKey, d *deman
 
 func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 	open := func(_ *worker, next push) bucketStep {
-		var sorter keySorter
+		var sorter vector.Sorter
 		out := vector.NewBatch(plan.Types(d.cols))
 		return func(all *vector.Batch, bucket []int32) error {
-			sorter.sort(all.Cols[len(all.Cols)-1], bucket)
+			sorter.Sort(all.Cols[len(all.Cols)-1], bucket)
 			for rows := range slices.Chunk(bucket, x.BatchRows) {
 				out.Take(all, rows)
 				if err := next(out); err != nil {
@@ -73,50 +82,25 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 	if err != nil {
 		return err
 	}
-	return x.driveBuckets(all, buckets, d, open)
+	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(w *worker, next push) (func(int) error, error) {
+		step := c.gathered(w, open(w, next))
+		return func(m int) error { return step(all, buckets[m]) }, nil
+	}}, d)
 }
 
-// dealRanges divides n rows into buckets by ascending ranges of their keys.
-func (x *executor) dealRanges(account *pool.Account, n int, keyOf func(row int) string) ([][]int32, error) {
-	splitters := sampleSplitters(keyOf, n, x.pieces(n, bucketBatches)-1)
-	return x.deal(account, n, len(splitters)+1, func(lo int, chosen []int32) {
-		for i := range chosen {
-			bucket, _ := slices.BinarySearch(splitters, keyOf(lo+i))
-			chosen[i] = int32(bucket)
+// gathered returns step behind a copy of the bucket's rows. They lie far apart, and the loads of one pass over
+// a column overlap, where a sort would wait for each.
+func (c *collector) gathered(w *worker, step bucketStep) bucketStep {
+	near := vector.NewBatch(c.types)
+	return func(all *vector.Batch, bucket []int32) error {
+		if 4*len(bucket) >= all.N || all.Bytes()/int64(all.N)*int64(len(bucket)) > min(c.x.workerRoom(c.memory), rangeBytes) {
+			return step(all, bucket)
 		}
-	})
-}
-
-// sortRows puts rows in the order of their keys, on all workers.
-func (x *executor) sortRows(account *pool.Account, keys *vector.Vector, rows []int32) error {
-	buckets, err := x.dealRanges(account, len(rows), func(i int) string { return keys.Str(int(rows[i])) })
-	if err != nil {
-		return err
+		near.Reset()
+		near.AppendRows(all, bucket)
+		if err := c.hoards[w.index].account.Set(near.Bytes()); err != nil {
+			return err
+		}
+		return step(near, vector.Sequence(bucket, 0, near.N))
 	}
-	err = x.each(len(buckets), len(rows), func(_ *pool.Task, i int) error {
-		new(keySorter).sort(keys, vector.Compose(buckets[i], rows, buckets[i]))
-		return nil
-	})
-	for _, bucket := range buckets {
-		rows = rows[copy(rows, bucket):]
-	}
-	return err
-}
-
-// sampleSplitters returns up to n ascending keys that divide the rows about evenly.
-func sampleSplitters(keyOf func(row int) string, rows, n int) []string {
-	const oversampling = 16
-	if n == 0 {
-		return nil
-	}
-	sample := make([]string, (n+1)*oversampling)
-	for i := range sample {
-		sample[i] = keyOf(int(uint64(i) * 0x9e3779b97f4a7c15 >> 32 % uint64(rows)))
-	}
-	slices.Sort(sample)
-	splitters := make([]string, n)
-	for i := range splitters {
-		splitters[i] = sample[(i+1)*oversampling]
-	}
-	return slices.Compact(splitters)
 }

@@ -10,7 +10,6 @@ import (
 	"skep/exec/spill"
 	"skep/exec/vector"
 	"skep/pool"
-	"skep/sql/plan"
 	"skep/sql/types"
 )
 
@@ -18,7 +17,7 @@ import (
 // block stays in memory. Those keys cut the whole order into ranges that fit, so no worker has to merge all.
 type sortedRuns struct {
 	file tempFile
-	// group is a column with which the key begins and whose rows must stay in one range, or -1.
+	// group is ungrouped, or the column that says how many of the key's bytes tell rows that must stay in one range.
 	group int
 
 	mu      sync.Mutex
@@ -64,7 +63,7 @@ func (x *executor) newSorter(memory *pool.Budget, consumer string, columns []*ty
 // write is an overflow.
 func (s *sortedRuns) write(t *pool.Task, b *vector.Batch) error {
 	keys, order, cursor := b.Cols[len(b.Cols)-1], vector.Sequence(nil, 0, b.N), s.file.Cursor()
-	new(keySorter).sort(keys, order)
+	new(vector.Sorter).Sort(keys, order)
 	var run []fence
 	var held int64
 	for rows := range slices.Chunk(order, ceilDiv(b.N, int(min(runBlocks, 1+b.Filled()/minBlockBytes)))) {
@@ -73,8 +72,8 @@ func (s *sortedRuns) write(t *pool.Task, b *vector.Batch) error {
 			return err
 		}
 		f := fence{place: place{key: strings.Clone(keys.Str(int(rows[0]))), block: len(run)}, Block: block}
-		if s.group >= 0 {
-			f.groupKey = len(appendSortKey(nil, plan.SortKey{}, b.Cols[s.group].Cell(int(rows[0]))))
+		if s.group != ungrouped {
+			f.groupKey = int(b.Cols[s.group].Int(int(rows[0])))
 		}
 		run, held = append(run, f), held+int64(len(f.key))+80
 	}
@@ -102,7 +101,7 @@ func (s *sortedRuns) ranges(bytes int64) (ranges []keyRange, rows int64) {
 	begin(place{run: -1}, false)
 	for len(fences) > 0 {
 		start, n, weight := fences[0].place, 1, fences[0].weight()
-		if s.group >= 0 {
+		if s.group != ungrouped {
 			start = place{key: start.key[:fences[0].groupKey], run: -1}
 			for ; n < len(fences) && strings.HasPrefix(fences[n].key, start.key); n++ {
 				weight += fences[n].weight()
@@ -193,13 +192,5 @@ func (x *executor) driveRanges(c *collector, s *sortedRuns, d *demand, open func
 				return nil
 			})
 		}, nil
-	}}, d)
-}
-
-// driveBuckets makes each bucket of rows in memory a morsel.
-func (x *executor) driveBuckets(all *vector.Batch, buckets [][]int32, d *demand, open func(w *worker, next push) bucketStep) error {
-	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(w *worker, next push) (func(int) error, error) {
-		step := open(w, next)
-		return func(m int) error { return step(all, buckets[m]) }, nil
 	}}, d)
 }

@@ -30,7 +30,7 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	if err != nil {
 		return err
 	}
-	c, runs := x.newSorter(memory, "top-N sort", columns, -1)
+	c, runs := x.newSorter(memory, "top-N sort", columns, ungrouped)
 	defer runs.file.close()
 	for i, l := range best {
 		if l == nil || l.rows.N == 0 {
@@ -50,7 +50,7 @@ type leaders struct {
 	rows, spare *vector.Batch
 	cutoff      string // the key of the n-th row at the last trim, or empty
 	picks       []int32
-	sorter      keySorter
+	sorter      vector.Sorter
 }
 
 func (l *leaders) add(b *vector.Batch) {
@@ -72,7 +72,7 @@ func (l *leaders) trim() {
 	}
 	keys := l.rows.Cols[len(l.rows.Cols)-1]
 	l.picks = vector.Sequence(l.picks, 0, l.rows.N)
-	l.sorter.sort(keys, l.picks)
+	l.sorter.Sort(keys, l.picks)
 	l.cutoff = strings.Clone(keys.Str(int(l.picks[l.n-1])))
 	l.spare.Reset()
 	l.spare.AppendRows(l.rows, l.picks[:l.n])

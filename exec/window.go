@@ -14,7 +14,6 @@ import (
 	"skep/sql/types"
 )
 
-// window deals whole partitions into buckets by hash. Each bucket is a morsel that one worker sorts and computes.
 func (x *executor) window(n *plan.Window, d *demand) error {
 	memory := x.newMemory()
 	defer memory.Close()
@@ -26,24 +25,19 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 		partitionCols[e.Col] = e.Op == plan.OpColumn
 	}
 
-	// Each row is collected with two keys after cols: that of its partition, and that of its place in the whole order.
-	partitionKey := plan.Column{ID: -1, Type: types.Binary}
-	c, runs := x.newSorter(memory, "window", append(plan.Types(cols), types.Binary, types.Binary), len(cols))
+	// After cols, each row has the size of its partition's part of the key, and the key of its place in the whole order.
+	c, runs := x.newSorter(memory, "window", append(plan.Types(cols), types.Int, types.Binary), len(cols))
 	defer runs.file.close()
-	order := append([]plan.SortKey{{Expr: partitionKey.Ref()}}, n.Order...)
-	front := x.withSortKey(cols, partition, x.withSortKey(append(slices.Clip(cols), partitionKey), order, c.sink(nil)))
+	front := x.withGroupedKey(cols, slices.Concat(partition, n.Order), len(partition), c.sink(nil))
 	front.filters = filtersOn(d.filters, partitionCols)
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
-	long := math.MaxInt
 	open := func(w *worker, next push) *windower {
 		return &windower{
 			Options: x.Options, node: n, worker: w, next: next, cols: cols, account: memory.Account("window"), taken: vector.NewBatch(c.types),
-			long: long,
 		}
 	}
-	whole := func(w *worker, next push) bucketStep { return open(w, next).step }
 	d = x.narrow(slices.Concat(cols, n.Output()[len(n.Input.Output()):]), d)
 	all, err := c.finish()
 	if err != nil {
@@ -66,24 +60,7 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 		})
 	}
 	defer all.Recycle()
-	count := x.pieces(all.N, morselBatches)
-	buckets, err := x.deal(c.whole, all.N, count, func(lo int, chosen []int32) {
-		hashes := x.hashRun(vector.Lease[uint64](len(chosen)), all.Cols[len(cols):][:1], lo)
-		for i, hash := range hashes {
-			chosen[i] = int32(hash % uint64(count))
-		}
-		vector.Recycle(hashes)
-	})
-	long = max(all.N/x.width(), bucketBatches*x.BatchRows)
-	for _, bucket := range buckets {
-		if err == nil && len(bucket) > long {
-			err = x.sortRows(c.whole, all.Cols[len(cols)+1], bucket)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return x.driveBuckets(all, buckets, d, whole)
+	return x.windowBuckets(c, all, d, open)
 }
 
 // windowRowBytes estimates the working memory for a row of a bucket, beside its columns.
@@ -97,50 +74,44 @@ type windower struct {
 	next    push
 	account *pool.Account
 	cols    []plan.Column
-	sorter  keySorter
-	long    int // a bucket of more rows, which is past one worker's share, comes sorted
+	sorter  vector.Sorter
 	taken   *vector.Batch
 	view    vector.BatchView
 
 	rows       *vector.Batch // sorted
 	excerpt    *excerpt      // nil if they are whole partitions
+	changes    []change
 	partitions extents
 	peers      extents
-}
-
-// extents gives each row a run of rows.
-type extents struct{ start, end []int32 }
-
-// runsOf sets each row's extent to the run of equal keys around it.
-func (e *extents) runsOf(keys *vector.Vector) {
-	n := keys.Len()
-	e.start, e.end = vector.Sized(e.start, n), vector.Sized(e.end, n)
-	for lo, hi := 0, 1; lo < n; lo, hi = hi, hi+1 {
-		for hi < n && keys.Str(hi) == keys.Str(lo) {
-			hi++
-		}
-		for row := lo; row < hi; row++ {
-			e.start[row], e.end[row] = int32(lo), int32(hi)
-		}
-	}
 }
 
 func (w *windower) rowBytes() int64 { return 8*int64(len(w.cols)) + windowRowBytes }
 
 // step is the bucketStep of whole partitions.
 func (w *windower) step(all *vector.Batch, bucket []int32) error {
-	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
-		return err
-	}
-	if len(bucket) <= w.long {
-		w.sorter.sort(all.Cols[len(w.cols)+1], bucket)
-	}
-	w.taken.Take(all, bucket)
-	out, err := w.compute(w.taken, nil)
+	w.sorter.Sort(all.Cols[len(w.cols)+1], bucket)
+	return w.emitSorted(all, bucket, nil)
+}
+
+func (w *windower) emitSorted(all *vector.Batch, bucket []int32, changes []change) error {
+	out, err := w.computeSorted(all, bucket, changes)
 	if err != nil {
 		return err
 	}
 	return w.pushRange(out, 0, out.N)
+}
+
+// computeSorted takes the bucket's changes, or nil if they are not known.
+func (w *windower) computeSorted(all *vector.Batch, bucket []int32, changes []change) (*vector.Batch, error) {
+	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
+		return &vector.Batch{}, err
+	}
+	rows := &vector.Batch{Cols: w.taken.Cols}
+	if changes != nil {
+		rows.Cols = rows.Cols[:len(w.cols)]
+	}
+	rows.Take(all, bucket)
+	return w.compute(rows, changes, nil)
 }
 
 func (w *windower) pushRange(b *vector.Batch, lo, hi int) (err error) {
@@ -151,10 +122,13 @@ func (w *windower) pushRange(b *vector.Batch, lo, hi int) (err error) {
 }
 
 // compute returns sorted rows with their functions' values, or nil if the excerpt is short.
-func (w *windower) compute(rows *vector.Batch, e *excerpt) (*vector.Batch, error) {
-	w.rows, w.excerpt = rows, e
-	w.partitions.runsOf(rows.Cols[len(w.cols)])
-	if w.peers.runsOf(rows.Cols[len(w.cols)+1]); e != nil {
+func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*vector.Batch, error) {
+	if w.rows, w.excerpt = rows, e; changes == nil {
+		w.changes = vector.Sized(w.changes, rows.N)
+		changes = markChanges(w.changes, rows.Cols[len(w.cols):])
+	}
+	w.partitions.runsOf(changes, newPartition)
+	if w.peers.runsOf(changes, newPeers); e != nil {
 		e.widen(w.partitions, w.peers)
 	}
 	out := &vector.Batch{Cols: append(slices.Clone(rows.Cols[:len(w.cols)]), make([]*vector.Vector, len(w.node.Funcs))...), N: rows.N}

@@ -47,7 +47,7 @@ type excerpt struct {
 // add is a bucketStep that takes the partition's rows, range by range.
 func (p *longPartition) add(all *vector.Batch, bucket []int32) error {
 	keys := all.Cols[len(all.Cols)-1]
-	p.sorter.sort(keys, bucket)
+	p.sorter.Sort(keys, bucket)
 	for rows := range slices.Chunk(bucket, p.BatchRows) {
 		block, err := p.cursor.Write(all, rows)
 		if err != nil {
@@ -55,7 +55,7 @@ func (p *longPartition) add(all *vector.Batch, bucket []int32) error {
 		}
 		b := orderedBlock{Block: block, start: p.size}
 		for i, row := range rows {
-			if key := keys.Str(int(row)); key != p.lastKey {
+			if key := keys.Str(int(row)); key != p.lastKey || p.size == 0 {
 				p.endPeers()
 				p.lastKey, p.peerStart, p.peerGroups = key, p.size, p.peerGroups+1
 			}
@@ -99,7 +99,7 @@ func (p *longPartition) emit(bytes int64) error {
 			}
 			e, end := &excerpt{longPartition: p, first: p.blocks[from], last: p.blocks[to-1]}, p.blocks[next+len(wanted)-1]
 			e.lo, e.hi = p.blocks[next].start-e.first.start, end.start+end.Rows-e.first.start
-			out, err := p.compute(rows, e)
+			out, err := p.compute(rows, nil, e)
 			if err != nil {
 				return err
 			} else if !e.short {

@@ -39,7 +39,7 @@ func (v *Vector) hashInto(hashes []uint64) {
 		for i := range hashes {
 			hash := uint64(nullHash)
 			if !v.IsNull(i) {
-				hash = maphash.String(seed, v.Str(i))
+				hash = HashBytes(v.Str(i))
 			}
 			hashes[i] = mix(hashes[i], hash)
 		}
@@ -140,3 +140,6 @@ func markUnequalWords[T Integer](unequal []bool, a *Vector, aRows []int32, b *Ve
 	}
 	return found
 }
+
+// HashBytes is good only within this process.
+func HashBytes(s string) uint64 { return maphash.String(seed, s) }

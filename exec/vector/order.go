@@ -62,8 +62,7 @@ func AppendKey(dst []byte, c Cell) []byte {
 	dst = append(dst, 1)
 	switch t := c.Type(); t.Kind {
 	case types.KindFloat, types.KindDouble:
-		bits := canonicalBits(c.Float())
-		return binary.BigEndian.AppendUint64(dst, bits^(uint64(int64(bits)>>63)|1<<63))
+		return binary.BigEndian.AppendUint64(dst, orderedBits(c.Float()))
 	case types.KindDecimal:
 		d := c.Decimal()
 		if t.Precision <= 18 {
@@ -121,6 +120,29 @@ func appendMapKey(dst []byte, c Cell) []byte {
 	}
 	slices.Sort(entries)
 	return append(append(dst, strings.Join(entries, "")...), 0)
+}
+
+// HasOrderWords reports whether OrderWord reads a type.
+func HasOrderWords(t *types.Type) bool {
+	return t.IsCounted() || t.IsNumeric() || t.Kind == types.KindBoolean || t.Kind == types.KindString && t.Collation == ""
+}
+
+// OrderWord returns a number that never orders two values against Compare. Only strings and Wide decimals that differ may tie.
+func (v *Vector) OrderWord(i int) int64 {
+	switch {
+	case v.width == 0:
+		return int64(FirstWord(v.Str(i)) ^ 1<<63)
+	case v.Type.IsFloating():
+		return int64(orderedBits(v.Float(i)) ^ 1<<63)
+	case v.Wide && !v.Decimal(i).IsInt64():
+		return math.MaxInt64 ^ v.Decimal(i).Hi>>63
+	}
+	return v.Word(i)
+}
+
+func orderedBits(f float64) uint64 {
+	bits := canonicalBits(f)
+	return bits ^ (uint64(int64(bits)>>63) | 1<<63)
 }
 
 // canonicalBits gives both zeros one pattern, and all NaNs another.

@@ -2,6 +2,7 @@ package vector_test
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"testing"
 
@@ -74,6 +75,11 @@ func TestOrderKeysAndHashesAgree(t *testing.T) {
 			order := vector.Compare(v.Cell(i), v.Cell(k))
 			if byKey := bytes.Compare(vector.AppendKey(nil, v.Cell(i)), vector.AppendKey(nil, v.Cell(k))); byKey != order {
 				t.Errorf("%s: keys order rows %d and %d as %d, Compare as %d", v.Type, i, k, byKey, order)
+			}
+			if vector.HasOrderWords(v.Type) && !v.IsNull(i) && !v.IsNull(k) {
+				if byWord := cmp.Compare(v.OrderWord(i), v.OrderWord(k)); byWord != order && (byWord != 0 || v.Width() > 0 && !v.Wide) {
+					t.Errorf("%s: words order rows %d and %d as %d, Compare as %d", v.Type, i, k, byWord, order)
+				}
 			}
 			if order == 0 && hashes[i] != hashes[k] {
 				t.Errorf("%s: equal rows %d and %d hash differently", v.Type, i, k)
