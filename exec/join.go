@@ -6,7 +6,7 @@ import (
 	"skep/sql/plan"
 )
 
-// hashJoin is a join whose build side is in memory. Without keys, all build rows form one chain: a nested loop.
+// hashJoin is a join whose build side is in memory. Without keys or a band, all build rows form one chain: a nested loop.
 type hashJoin struct {
 	Options
 	node                 *plan.Join
@@ -29,6 +29,7 @@ type hashJoin struct {
 	keys    []*vector.Vector
 	sets    []*keySet // by key; nil where the key is not integer-like, or NULL matches
 	table   *joinTable
+	band    *band           // or nil
 	matched []vector.Bitmap // by worker: the build rows that found a match, if the join needs to know
 }
 
@@ -156,6 +157,12 @@ func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 	}
 	if kind := j.node.Kind; kind.Preserves(j.buildSide) || kind == plan.SemiJoin && j.buildSide == plan.LeftSide {
 		j.matched = make([]vector.Bitmap, len(x.workers))
+	}
+	if j.band, err = x.newBand(j); err != nil {
+		return err
+	} else if j.band != nil {
+		j.table = &joinTable{}
+		return account.Add(joinRowBytes * int64(j.build.N))
 	}
 	j.table, err = x.newJoinTable(account, j.keys, j.build.N, unmatchable, dense)
 	return err

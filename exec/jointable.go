@@ -84,6 +84,7 @@ type cursors struct {
 	rows, at []int32
 	hashes   []uint64 // by probe row
 	words    []int64
+	touched  uint64
 }
 
 // start points c at the first candidate of each of n probe rows that has one.
@@ -105,7 +106,14 @@ func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int
 		c.rows[found], c.at[found] = int32(row), head-1
 		found += vector.Count(head != 0)
 	}
-	c.rows, c.at = c.rows[:found], c.at[:found]
+	if c.rows, c.at = c.rows[:found], c.at[:found]; len(t.next) > cachedSlots {
+		// These loads do not wait for each other, as those of follow would.
+		var touched uint64
+		for _, at := range c.at {
+			touched |= t.hashes[at] | uint64(t.next[at])
+		}
+		c.touched = touched
+	}
 }
 
 func findHeads[T int32 | int64](t *joinTable, c *cursors, keys []T) {

@@ -52,6 +52,7 @@ type matcher struct {
 	Options
 	worker *worker
 	table  *joinTable
+	band   *bandSearch // if not nil, it takes the table's place
 
 	residual *eval.Predicate // or nil
 	operands *combiner
@@ -66,6 +67,12 @@ type matcher struct {
 
 func (j *hashJoin) newMatcher(w *worker, table *joinTable, residual *plan.Expr) (m *matcher, err error) {
 	m = &matcher{Options: j.Options, worker: w, table: table}
+	if j.band != nil {
+		m.band = &bandSearch{band: j.band}
+		if m.band.program, err = j.band.compile(j.probeCols, func(term *inequality) *plan.Expr { return term.probe }); err != nil {
+			return nil, err
+		}
+	}
 	if len(plan.Conjuncts(residual)) > 0 {
 		cols := plan.ReadBy(residual)
 		m.operands = newCombiner(cols, j.probeCols, j.buildCols, j.build)
@@ -76,8 +83,11 @@ func (j *hashJoin) newMatcher(w *worker, table *joinTable, residual *plan.Expr) 
 
 // start begins the search for a batch, whose keys are given.
 func (m *matcher) start(probe *vector.Batch, keys []*vector.Vector) {
-	m.probe, m.keys = probe, keys
-	m.table.start(&m.cursors, m.Options, keys, probe.N)
+	if m.probe, m.keys = probe, keys; m.band != nil {
+		m.band.start(&m.cursors, probe)
+	} else {
+		m.table.start(&m.cursors, m.Options, keys, probe.N)
+	}
 }
 
 // confirm keeps, in place, the candidates that match.
@@ -124,7 +134,11 @@ func (m *matcher) all(visit func(pairs) error) error {
 	m.pairs.reset()
 	for i := range c.rows {
 		for c.at[i] >= 0 {
-			m.table.follow(c, i, m.BatchRows-len(m.pairs.probe), &m.pairs)
+			if quota := m.BatchRows - len(m.pairs.probe); m.band != nil {
+				m.band.follow(c, i, quota, &m.pairs)
+			} else {
+				m.table.follow(c, i, quota, &m.pairs)
+			}
 			if len(m.pairs.probe) == m.BatchRows {
 				if err := flush(m.pairs); err != nil {
 					return err
@@ -150,7 +164,11 @@ func (m *matcher) any(found []bool) error {
 		m.pairs.reset()
 		quota := min(1<<min(round, 12), max(1, m.BatchRows/len(c.rows)))
 		for i := range c.rows {
-			m.table.follow(c, i, quota, &m.pairs)
+			if m.band != nil {
+				m.band.follow(c, i, quota, &m.pairs)
+			} else {
+				m.table.follow(c, i, quota, &m.pairs)
+			}
 		}
 		p, err := m.confirm(m.pairs)
 		if err != nil {

@@ -1,0 +1,30 @@
+package session_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+// As text, a condition shows the executor no inequality, so every pair is tried.
+func TestBandsKeepEveryMatch(t *testing.T) {
+	for _, mode := range modes {
+		s := withRandomTables(t, mode.set)
+		for seed := range rounds(60) {
+			m := newSQLMaker(seed)
+			term := func() string {
+				value := m.oneOf("%s.a", "%s.b", "%s.d", "%s.s", "concat('eight by', %s.s)", "CAST(%s.b * 1e20BD * -1 AS DECIMAL(38, 0))",
+					"nanvl(-double(%s.d), 0)", "IF(%s.a = 4, double('NaN'), 0.5D)", "date_add(DATE '1970-01-02', %s.a)")
+				return fmt.Sprintf(value, "x") + m.oneOf(" < ", " <= ", " > ", " >= ") + fmt.Sprintf(value, "y")
+			}
+			cond := m.oneOf(term(), term()+" AND "+term(), "x.a BETWEEN y.a - 1 AND y.b", "y.d BETWEEN x.a AND x.b AND "+term(),
+				"coalesce(x.a * y.a, 0) <> 0 AND 6 DIV x.a > 6 DIV y.a")
+			query := m.oneOf("SELECT * FROM t3 x "+m.oneOf("", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")+" JOIN t3 y ON %s",
+				"SELECT *, EXISTS (SELECT 1 FROM t3 y WHERE %s) FROM t3 x")
+			got, want := sortedRows(t, s, fmt.Sprintf(query, cond)), sortedRows(t, s, fmt.Sprintf(query, "string("+cond+") = 'true'"))
+			if !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %s:\n%s\ngot  %q\nwant %q", seed, mode.name, fmt.Sprintf(query, cond), got, want)
+			}
+		}
+	}
+}
