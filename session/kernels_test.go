@@ -30,9 +30,11 @@ func BenchmarkKernels(b *testing.B) {
 		{"decimal/divide", "SELECT sum(price / (1 + price)) FROM t"},
 		{"group/few", "SELECT kind, sum(price) FROM t GROUP BY kind"},
 		{"group/many", "SELECT count(DISTINCT sparse) FROM t"},
+		{"group/median", "SELECT kind, median(price) FROM t GROUP BY kind"},
 		{"join/dense", "SELECT sum(b.price) FROM t a JOIN t b USING (id)"},
 		{"join/sparse", "SELECT sum(b.price) FROM t a JOIN t b USING (sparse)"},
 		{"join/text", "SELECT sum(b.price) FROM t a JOIN t b USING (text)"},
+		{"join/band", "SELECT sum(b.price) FROM t a JOIN t b ON a.id BETWEEN b.id AND b.id + 1"},
 		{"sort/top", "SELECT id FROM t ORDER BY sparse LIMIT 10"},
 		{"window/rank", "SELECT max(n) FROM (SELECT rank() OVER (PARTITION BY kind ORDER BY price) AS n FROM t)"},
 	} {

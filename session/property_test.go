@@ -92,6 +92,10 @@ func TestLargeInputsAgreeWithArithmetic(t *testing.T) {
 		{"SELECT count(*) FROM range(90000) WHERE id NOT IN (SELECT n * 3 FROM " + shuffled + ")", "SELECT 60000"},
 		{"SELECT count(*) FROM (SELECT n, sum(n) OVER (ORDER BY n ROWS BETWEEN 700 PRECEDING AND CURRENT ROW) AS s FROM " + shuffled + ") WHERE s = 701 * (n - 350)", "SELECT 99300"},
 		{"SELECT count(*) FROM (SELECT n, count(*) OVER (PARTITION BY n % 10 ORDER BY n) AS c FROM " + shuffled + ") WHERE c = n DIV 10 + 1", "SELECT 100000"},
+		{"SELECT count(*) FROM (SELECT n, rank() OVER (PARTITION BY n < 9 ORDER BY n DIV 3 DESC) AS r FROM " + shuffled + ") WHERE r = 99998 - n DIV 3 * 3", "SELECT 99990"},
+		{"SELECT median(n - 50000), percentile_disc(0.25) WITHIN GROUP (ORDER BY -double(n) DESC), mode(n DIV 30000, true) FROM " + shuffled, "SELECT -0.5D, -24999D, 0"},
+		{"SELECT approx_count_distinct(n % 999), collect_set(2 - n % 4) FROM " + shuffled, "SELECT 999, array(-1, 0, 1, 2)"},
+		{"SELECT count(*) FROM " + shuffled + " JOIN range(0, 100000, 5) ON n BETWEEN id AND id + 6", "SELECT 139998"},
 	} {
 		if got, want := sortedRows(t, s, pair[0]), sortedRows(t, s, pair[1]); !slices.Equal(got, want) {
 			t.Errorf("%s\ngot %q, want %q", pair[0], got, want)

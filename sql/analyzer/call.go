@@ -110,7 +110,7 @@ func (c *context) arrangeArguments(function ast.Name, args []ast.Expr, params []
 }
 
 func (b *binder) invocation(e *ast.Call, builtin *plan.Builtin) *plan.Invocation {
-	in := &plan.Invocation{Env: b.env, Name: strings.ToLower(e.Last()), Pos: e.Pos}
+	in := &plan.Invocation{Env: b.env, Name: strings.ToLower(e.Last()), Pos: e.Pos, Over: e.Over != nil}
 	lambdas := map[int]*ast.Lambda{}
 	for _, arg := range b.arrangeArguments(e.Name, e.Args, builtin.Params) {
 		switch arg := arg.(type) {

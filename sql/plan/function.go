@@ -98,6 +98,7 @@ type Invocation struct {
 	Args []*Expr
 	Pos  sqlerr.Pos
 	Agg  AggOptions
+	Over bool // it has an OVER clause
 
 	// Lambda resolves argument i, given the types of as many parameters as it declares. Until then a lambda
 	// is an OpLambda with untyped Params and no body. Any other argument becomes a lambda that ignores its parameters.

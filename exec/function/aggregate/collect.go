@@ -18,6 +18,7 @@ type summary func(out *vector.Vector, cols []*vector.Vector, rows []int32) error
 // collector keeps every row whose first column is not NULL, chained by group from the newest back.
 type collector struct {
 	perGroup[int32] // the newest row, counted from 1
+	wanted          []int32
 	kept            *vector.Batch
 	previous        []int32
 	chosen          []int32
@@ -26,11 +27,26 @@ type collector struct {
 
 // collect keeps Args and then the WITHIN GROUP keys.
 func collect(c *fn.Call, t *types.Type, summarize summary) *plan.Expr {
-	columns := coerce.TypesOf(c.Args)
-	for _, key := range c.Agg.Order {
-		columns = append(columns, key.Expr.Type)
+	return collectOnly(c, t, vector.Identity(len(c.Args)+len(c.Agg.Order)), summarize)
+}
+
+// collectOnly keeps those of collect's columns that are listed.
+func collectOnly(c *fn.Call, t *types.Type, wanted []int32, summarize summary) *plan.Expr {
+	inputs := slices.Concat(c.Args, plan.KeyExprs(c.Agg.Order))
+	var columns []*types.Type
+	for _, at := range wanted {
+		columns = append(columns, inputs[at].Type)
 	}
-	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator { return &collector{kept: vector.NewBatch(columns), summarize: summarize} }))
+	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator {
+		return &collector{wanted: wanted, kept: vector.NewBatch(columns), summarize: summarize}
+	}))
+}
+
+// ofDistinct returns a call that takes each value once, which spills and runs on all workers. A window cannot do that.
+func ofDistinct(c *fn.Call) *fn.Call {
+	once := *c
+	once.Agg.Distinct = true
+	return &once
 }
 
 func (a *collector) link(g int32) {
@@ -46,7 +62,10 @@ func (a *collector) Update(groups []int32, args []*vector.Vector) error {
 			a.link(g)
 		}
 	}
-	a.kept.AppendRows(&vector.Batch{Cols: args}, a.chosen)
+	for i, col := range a.kept.Cols {
+		col.AppendRows(args[a.wanted[i]], a.chosen)
+	}
+	a.kept.N += len(a.chosen)
 	return nil
 }
 
@@ -83,7 +102,8 @@ func (a *collector) Result(lo, hi int, out *vector.Vector) error {
 }
 
 func (a *collector) Bytes() int64 {
-	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous))
+	const sortRowBytes = 44 // for a group of the mean size
+	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous)) + sortRowBytes*int64(a.kept.N/max(1, len(a.states)))
 }
 
 // nullIfEmpty spares a summary the groups without rows.
@@ -114,13 +134,18 @@ func byValue(v *vector.Vector) func(a, b int32) int {
 
 func distinct(v *vector.Vector, rows []int32) []int32 {
 	compare := byValue(v)
-	slices.SortFunc(rows, compare)
+	if !sortNumbers(rows, v, false) {
+		slices.SortFunc(rows, compare)
+	}
 	return slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
 }
 
 func collectSet(c *fn.Call) *plan.Expr {
 	if c.Arity(1, 1); c.Type(0).Contains(func(t *types.Type) bool { return t.Kind == types.KindMap }) {
 		c.Mismatch("UNSUPPORTED_INPUT_TYPE", "a set cannot hold maps")
+	}
+	if !c.Over && !c.Type(0).IsFloating() { // DISTINCT would turn -0.0 into 0.0
+		c = ofDistinct(c)
 	}
 	return collect(c, types.ArrayOf(c.Type(0)), func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		return asArray(out, cols, distinct(cols[0], rows))
@@ -160,7 +185,20 @@ func labelOrdered(c *fn.Call, key func(plan.SortKey) string) {
 	}
 }
 
+// sortNumbers is a quicker stable sort. It reports false for the values that it cannot take.
+func sortNumbers(rows []int32, v *vector.Vector, desc bool) bool {
+	if len(rows) < 8 || v.HasNulls() || !v.IsWord() && !v.Type.IsFloating() {
+		return false
+	}
+	flip, sorter := -int64(vector.Count(desc)), new(vector.Sorter)
+	sorter.SortWords(rows, func(row int32) int64 { return v.OrderWord(int(row)) ^ flip })
+	return true
+}
+
 func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
+	if len(keys) == 1 && sortNumbers(rows, cols[0], keys[0].Desc) {
+		return
+	}
 	slices.SortStableFunc(rows, func(a, b int32) int {
 		for k, key := range keys {
 			x, y := cols[k].Cell(int(a)), cols[k].Cell(int(b))
@@ -268,7 +306,9 @@ func mode(c *fn.Call) *plan.Expr {
 // approxCountDistinct is exact, which is within any error that a call allows.
 func approxCountDistinct(c *fn.Call) *plan.Expr {
 	c.Arity(1, 2)
-	c.Args = c.Args[:1]
+	if c.Args = c.Args[:1]; !c.Over {
+		return ofDistinct(c).Call("count", c.Args...)
+	}
 	return collect(c, types.BigInt, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		out.AppendInt(int64(len(distinct(cols[0], rows))))
 		return nil

@@ -93,18 +93,22 @@ func percentiles(c *fn.Call, t *types.Type, desc bool, pick picker) *plan.Expr {
 	if many {
 		t = types.ArrayOf(t)
 	}
-	return collect(c, t, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+	wanted := []int32{0}
+	if len(c.Args) > 2 && !c.Args[2].Equal(plan.BigInt(1)) {
+		wanted = append(wanted, 2)
+	}
+	return collectOnly(c, t, wanted, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		sortRows(rows, []plan.SortKey{{Desc: desc}}, cols)
-		r, total := ranked{values: cols[0], rows: rows}, int64(0)
+		r, total := ranked{values: cols[0], rows: rows, upTo: make([]int64, 0, len(rows))}, int64(0)
 		for _, row := range rows {
 			switch {
-			case len(cols) < 3:
+			case len(cols) < 2:
 				total++
-			case cols[2].IsNull(int(row)):
-			case cols[2].Int(int(row)) < 0:
+			case cols[1].IsNull(int(row)):
+			case cols[1].Int(int(row)) < 0:
 				return sqlerr.NegativeValuesInFrequencyExpression.Errorf("A frequency in %s is negative.", c.Describe())
 			default:
-				total += cols[2].Int(int(row))
+				total += cols[1].Int(int(row))
 			}
 			r.upTo = append(r.upTo, total)
 		}
