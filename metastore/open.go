@@ -50,7 +50,8 @@ func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	s := newStore(stdlib.OpenDB(*config), 8)
+	db := stdlib.OpenDB(*config)
+	s := newStore(db, db, 8)
 	s.postgres = true
 	// The lock is held by a transaction of its own, so it ends with this process at the latest.
 	lock, err := s.db.BeginTx(ctx, nil)
@@ -115,14 +116,14 @@ func openSQLite(ctx context.Context, path, options string, connections int) (*St
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(db, connections)
+	s := newStore(db, &preparing{DB: db}, connections)
 	return s.opened(s.migrate(ctx, goose.DialectSQLite3))
 }
 
-func newStore(db *sql.DB, connections int) *Store {
+func newStore(db *sql.DB, reads querier, connections int) *Store {
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return &Store{Reader: Reader{own{conn{db}}, conn{db}}, db: db, writing: make(chan struct{}, 1)}
+	return &Store{Reader: Reader{own{conn{reads}}, conn{reads}}, db: db, writing: make(chan struct{}, 1)}
 }
 
 func (s *Store) opened(err error) (*Store, error) {

@@ -5,14 +5,38 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"sync"
 )
 
 // conn is the database, or a transaction in it.
 type conn struct {
-	sql interface {
-		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	sql querier
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+// preparing keeps its queries prepared, as pgx does by itself. SQLite takes longer to plan one than to answer it.
+// Their texts are few, since values are parameters.
+type preparing struct {
+	*sql.DB
+	statements sync.Map // by text
+}
+
+func (p *preparing) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	kept, ok := p.statements.Load(query)
+	if !ok {
+		statement, err := p.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		if kept, ok = p.statements.LoadOrStore(query, statement); ok {
+			defer statement.Close()
+		}
 	}
+	return kept.(*sql.Stmt).QueryContext(ctx, args...)
 }
 
 // Reader reads the store, on its own or within a transaction.
