@@ -221,13 +221,21 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (e
 	}); err != nil {
 		return err
 	}
+	var skipped []vector.Bitmap
+	if backlog == nil && rest == nil {
+		if skipped, err = g.dropLone(partials, members, total); err != nil {
+			return err
+		} else if skipped != nil {
+			complete = runsOf(partials, g.x.BatchRows)
+		}
+	}
 	runs := slices.Collect(slices.Chunk(complete, morselBatches))
 	return g.x.drive(source{morsels: 1<<width + len(runs), rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
 		merged, out := g.newPartial(g.buffers), g.newOutput(next)
 		g.mergers[w.index] = merged
 		return func(partition int) error {
 			if partition >= 1<<width {
-				return out.pushRuns(partials, runs[partition-1<<width])
+				return out.pushRuns(partials, runs[partition-1<<width], skipped)
 			}
 			g.restart(merged)
 			for i, p := range partials {

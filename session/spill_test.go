@@ -66,6 +66,16 @@ func TestGroupsOfClusteredKeys(t *testing.T) {
 	})
 }
 
+// Some workers' shares of a sum overflow, though no whole sum does.
+func TestGroupsThatHardlyRepeat(t *testing.T) {
+	sameInEveryMode(t, 16, func(m *sqlMaker) string {
+		key := m.oneOf("string(id)", "hash(id) % 4000", "array(nullif(id % 1400, 7))", "CAST(hash(id) AS DECIMAL(38, 15))")
+		return fmt.Sprintf("SELECT count(*), sum(hash(*)) FROM (SELECT IF(id %% 500 < 2, NULL, %s) AS k, %s FROM range(1500) GROUP BY k)", key,
+			m.oneOf("1", "count(*), max(string(id))", "median(id), count(DISTINCT id % 4)",
+				"sum(IF(id % 500 < 2, IF(id < 750, 1, -1) * 4000000000000000000, id))"))
+	})
+}
+
 func limitedSession(t *testing.T, disk int64) (*session.Session, *spill.Disk) {
 	config := sessiontest.Config(t, conf.QueryMemoryLimit+"=12m")
 	config.Exec.Disk = spill.NewDisk(t.TempDir(), conf.SpillLimit, disk)
