@@ -3,6 +3,7 @@ package vector
 import (
 	"hash/maphash"
 	"math/bits"
+	"runtime"
 
 	"skep/sql/types"
 )
@@ -105,6 +106,7 @@ func MarkUnequal(unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []in
 	case words && a.width == 4:
 		return markUnequalWords[int32](unequal, a, aRows, b, bRows)
 	case a.IsBytes():
+		b.warm(bRows)
 		for i, row := range aRows {
 			aNull, bNull := a.IsNull(int(row)), b.IsNull(int(bRows[i]))
 			if aNull != bNull || !aNull && a.Str(int(row)) != b.Str(int(bRows[i])) {
@@ -119,6 +121,20 @@ func MarkUnequal(unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []in
 		}
 	}
 	return found
+}
+
+// warm brings a large flat vector's strings into the cache. Its loads overlap, where a comparison would wait for each.
+func (v *Vector) warm(rows []int32) {
+	const cachedRows = 1 << 14
+	if v.n <= cachedRows || v.Dict != nil || len(v.Data) == 0 {
+		return
+	}
+	var touched byte
+	data, offsets := v.Data, v.Offsets
+	for _, row := range rows {
+		touched |= data[min(offsets[row], len(data)-1)]
+	}
+	runtime.KeepAlive(touched)
 }
 
 func markUnequalWords[T Integer](unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []int32) (found bool) {
