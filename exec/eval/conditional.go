@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -59,6 +60,7 @@ type choice struct {
 	conds, results []*scope
 	open, chosen   []int32
 	result         patchwork
+	literal        bool // all results are, and the pieces are those, so labels come as codes of a lasting dictionary
 }
 
 func (c *compiler) choice(e *plan.Expr) (node, error) {
@@ -75,13 +77,23 @@ func (c *compiler) choice(e *plan.Expr) (node, error) {
 		}
 		n.conds = append(n.conds, cond)
 	}
+	if n.literal = !slices.ContainsFunc(results, func(e *plan.Expr) bool { return e.Op != plan.OpLiteral }); n.literal {
+		for _, result := range results {
+			n.result.pieces.AppendValue(result.Value)
+		}
+		n.result.pieces.Seal()
+	}
 	var err error
 	n.results, err = c.scopes(results)
 	return n, err
 }
 
 func (c *choice) eval(f *frame) (*vector.Vector, error) {
-	c.result.start(f.n)
+	if c.literal {
+		c.result.places = vector.Sized(c.result.places, f.n)
+	} else {
+		c.result.start(f.n)
+	}
 	c.open = vector.Sequence(c.open, 0, f.n)
 	for i, result := range c.results {
 		picks := vector.Identity(len(c.open))
@@ -95,11 +107,15 @@ func (c *choice) eval(f *frame) (*vector.Vector, error) {
 			continue
 		}
 		c.chosen = vector.Compose(c.chosen, c.open, picks)
-		piece, err := result.eval(f, c.chosen)
-		if err != nil || len(picks) == f.n {
+		if c.literal {
+			for _, row := range c.chosen {
+				c.result.places[row] = int32(i)
+			}
+		} else if piece, err := result.eval(f, c.chosen); err != nil || len(picks) == f.n {
 			return piece, err
+		} else {
+			c.result.set(c.chosen, piece)
 		}
-		c.result.set(c.chosen, piece)
 		c.open = without(c.open, picks)
 	}
 	return c.result.finish(), nil
