@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/plan"
@@ -146,7 +148,10 @@ func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 			if j.sets[k], err = x.newKeySet(key); err != nil {
 				return err
 			}
-			if err := account.Add(12 * int64(len(j.sets[k].bits))); err != nil {
+			if _, filters := keyColumn(j.probeKeys[k]); filters && !j.node.Kind.Preserves(j.probeSide) {
+				err = x.addBloom(j.sets[k], key)
+			}
+			if err := cmp.Or(err, account.Add(int64(12*len(j.sets[k].bits)+8*len(j.sets[k].bloom)))); err != nil {
 				return err
 			}
 		}

@@ -14,6 +14,7 @@ import (
 type keySet struct {
 	min, max int64
 	bits     []uint64 // by distance from min, with a spare word of zeros at the end; or nil
+	bloom    []uint64 // or nil: in place of bits, two bits of one word for each value, by its hash
 }
 
 // newKeySet returns the set of v's values that are not NULL.
@@ -47,19 +48,41 @@ func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
 			}
 			at := uint64(word - s.min)
 			if at>>6 != slot {
-				s.add(slot, gathered)
+				setBits(&s.bits[slot], gathered)
 				slot, gathered = at>>6, 0
 			}
 			gathered |= 1 << (at & 63)
 		}
-		s.add(slot, gathered)
+		setBits(&s.bits[slot], gathered)
 	})
 }
 
-func (s *keySet) add(slot, keys uint64) {
-	if keys&^atomic.LoadUint64(&s.bits[slot]) != 0 {
-		atomic.OrUint64(&s.bits[slot], keys)
+func setBits(word *uint64, wanted uint64) {
+	if wanted&^atomic.LoadUint64(word) != 0 {
+		atomic.OrUint64(word, wanted)
 	}
+}
+
+// mostBloomKeys keeps a Bloom filter in a core's cache, at 16 to 32 bits a key.
+const mostBloomKeys = 1 << 18
+
+// addBloom gives a set that is too sparse for a bitmap a Bloom filter of v's values.
+func (x *executor) addBloom(s *keySet, v *vector.Vector) error {
+	if s.bits != nil || v.Len() >= mostBloomKeys {
+		return nil
+	}
+	s.bloom = make([]uint64, 1<<bits.Len(uint(v.Len()/4+64)))
+	return x.eachRunOfWords(v, func(_ int, words []int64) {
+		for _, word := range words {
+			setBits(s.bloomBits(word))
+		}
+	})
+}
+
+func (s *keySet) bloomBits(value int64) (word *uint64, wanted uint64) {
+	hi, lo := bits.Mul64(uint64(value), 0x9e3779b97f4a7c15)
+	hash := hi ^ lo
+	return &s.bloom[hash>>32&uint64(len(s.bloom)-1)], 1<<(hash>>58) | 1<<(hash>>52&63)
 }
 
 // eachRunOfWords is eachRun over the values of a vector whose type IsWord. It takes the last run first.
@@ -95,7 +118,12 @@ func (s *keySet) pick(buf []int32, v *vector.Vector, words *[]int64) []int32 {
 	rows, n := vector.Sized(buf, v.Len()), 0
 	for i, x := range v.Words(words) {
 		rows[n] = int32(i)
-		n += vector.Count(uint64(x-s.min) <= s.width())
+		if s.bloom == nil {
+			n += vector.Count(uint64(x-s.min) <= s.width())
+		} else {
+			word, wanted := s.bloomBits(x)
+			n += vector.Count(*word&wanted == wanted)
+		}
 	}
 	return vector.DropNulls(rows[:n], v)
 }

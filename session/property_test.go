@@ -81,6 +81,7 @@ func TestAConditionDividesTheRows(t *testing.T) {
 // Each pair computes one thing in two ways, on enough rows for the parallel paths: partitioned groups, sample sort, frame trees.
 func TestLargeInputsAgreeWithArithmetic(t *testing.T) {
 	s := sessiontest.Start(t, sessiontest.Config(t)).Open("tester")
+	sortedRows(t, s, "CREATE TABLE spread USING parquet AS SELECT xxhash64(id % 90000) AS k FROM range(120000)")
 	const shuffled = "(SELECT id * 7919 % 100000 AS n FROM range(100000))"
 	for _, pair := range [][2]string{
 		{"SELECT count(*), sum(k), max(c), min(c) FROM (SELECT n % 50000 AS k, count(*) AS c FROM " + shuffled + " GROUP BY 1)", "SELECT 50000, 1249975000, 2, 2"},
@@ -89,6 +90,7 @@ func TestLargeInputsAgreeWithArithmetic(t *testing.T) {
 		{"SELECT * FROM " + shuffled + " ORDER BY string(n) LIMIT 2 OFFSET 99998", "VALUES 99998, 99999"},
 		{"SELECT * FROM range(1000000) LIMIT 2 OFFSET 700000", "VALUES 700000, 700001"},
 		{"SELECT count(a.n), count(b.id), count(*) FROM " + shuffled + " a FULL JOIN range(50000, 130000) b ON string(a.n) = string(b.id)", "SELECT 100000, 80000, 130000"},
+		{"SELECT count(*) FROM spread JOIN (SELECT xxhash64(n) AS k FROM " + shuffled + " WHERE n % 3 = 0) USING (k)", "SELECT 40000"},
 		{"SELECT count(*) FROM range(90000) WHERE id NOT IN (SELECT n * 3 FROM " + shuffled + ")", "SELECT 60000"},
 		{"SELECT count(*) FROM (SELECT n, sum(n) OVER (ORDER BY n ROWS BETWEEN 700 PRECEDING AND CURRENT ROW) AS s FROM " + shuffled + ") WHERE s = 701 * (n - 350)", "SELECT 99300"},
 		{"SELECT count(*) FROM (SELECT n, count(*) OVER (PARTITION BY n % 10 ORDER BY n) AS c FROM " + shuffled + ") WHERE c = n DIV 10 + 1", "SELECT 100000"},
