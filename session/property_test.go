@@ -96,6 +96,7 @@ func TestLargeInputsAgreeWithArithmetic(t *testing.T) {
 		{"SELECT count(*) FROM (SELECT n, count(*) OVER (PARTITION BY n % 10 ORDER BY n) AS c FROM " + shuffled + ") WHERE c = n DIV 10 + 1", "SELECT 100000"},
 		{"SELECT count(*) FROM (SELECT n, rank() OVER (PARTITION BY n < 9 ORDER BY n DIV 3 DESC) AS r FROM " + shuffled + ") WHERE r = 99998 - n DIV 3 * 3", "SELECT 99990"},
 		{"SELECT median(n - 50000), percentile_disc(0.25) WITHIN GROUP (ORDER BY -double(n) DESC), mode(n DIV 30000, true) FROM " + shuffled, "SELECT -0.5D, -24999D, 0"},
+		{"SELECT percentile(id * 7919 % 300001 DIV 3, array(0.1, 0.75)), median(least(id, 7)) FROM range(300001)", "SELECT array(10000D, 75000D), 7D"},
 		{"SELECT approx_count_distinct(n % 999), collect_set(2 - n % 4) FROM " + shuffled, "SELECT 999, array(-1, 0, 1, 2)"},
 		{"SELECT count(*) FROM " + shuffled + " JOIN range(0, 100000, 5) ON n BETWEEN id AND id + 6", "SELECT 139998"},
 	} {

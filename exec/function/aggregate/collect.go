@@ -102,8 +102,7 @@ func (a *collector) Result(lo, hi int, out *vector.Vector) error {
 }
 
 func (a *collector) Bytes() int64 {
-	const sortRowBytes = 44 // for a group of the mean size
-	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous)) + sortRowBytes*int64(a.kept.N/max(1, len(a.states)))
+	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous))
 }
 
 // nullIfEmpty spares a summary the groups without rows.
@@ -126,18 +125,6 @@ func asArray(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 func collectList(c *fn.Call) *plan.Expr {
 	c.Arity(1, 1)
 	return collect(c, types.ArrayOf(c.Type(0)), asArray)
-}
-
-func byValue(v *vector.Vector) func(a, b int32) int {
-	return func(a, b int32) int { return vector.Compare(v.Cell(int(a)), v.Cell(int(b))) }
-}
-
-func distinct(v *vector.Vector, rows []int32) []int32 {
-	compare := byValue(v)
-	if !sortNumbers(rows, v, false) {
-		slices.SortFunc(rows, compare)
-	}
-	return slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
 }
 
 func collectSet(c *fn.Call) *plan.Expr {
@@ -183,38 +170,6 @@ func labelOrdered(c *fn.Call, key func(plan.SortKey) string) {
 		}
 		return text
 	}
-}
-
-// sortNumbers is a quicker stable sort. It reports false for the values that it cannot take.
-func sortNumbers(rows []int32, v *vector.Vector, desc bool) bool {
-	if len(rows) < 8 || v.HasNulls() || !v.IsWord() && !v.Type.IsFloating() {
-		return false
-	}
-	flip, sorter := -int64(vector.Count(desc)), new(vector.Sorter)
-	sorter.SortWords(rows, func(row int32) int64 { return v.OrderWord(int(row)) ^ flip })
-	return true
-}
-
-func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
-	if len(keys) == 1 && sortNumbers(rows, cols[0], keys[0].Desc) {
-		return
-	}
-	slices.SortStableFunc(rows, func(a, b int32) int {
-		for k, key := range keys {
-			x, y := cols[k].Cell(int(a)), cols[k].Cell(int(b))
-			order, reversed := vector.Compare(x, y), key.Desc
-			if x.IsNull() || y.IsNull() {
-				reversed = !key.NullsFirst
-			}
-			if reversed {
-				order = -order
-			}
-			if order != 0 {
-				return order
-			}
-		}
-		return 0
-	})
 }
 
 func listAgg(c *fn.Call) *plan.Expr {

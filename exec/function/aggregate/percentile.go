@@ -17,14 +17,22 @@ import (
 type ranked struct {
 	values *vector.Vector
 	rows   []int32
-	upTo   []int64 // the sum of frequencies, with each row's own
+	upTo   []int64 // the sum of frequencies, with each row's own; nil if all are 1
 }
 
-func (r ranked) count() float64 { return float64(r.upTo[len(r.upTo)-1]) }
+func (r ranked) count() float64 {
+	if r.upTo == nil {
+		return float64(len(r.rows))
+	}
+	return float64(r.upTo[len(r.upTo)-1])
+}
 
 // at counts from 0.
 func (r ranked) at(position float64) vector.Cell {
-	i, _ := slices.BinarySearch(r.upTo, int64(position)+1)
+	i := int(position)
+	if r.upTo != nil {
+		i, _ = slices.BinarySearch(r.upTo, int64(position)+1)
+	}
 	return r.values.Cell(int(r.rows[min(i, len(r.rows)-1)]))
 }
 
@@ -99,11 +107,9 @@ func percentiles(c *fn.Call, t *types.Type, desc bool, pick picker) *plan.Expr {
 	}
 	return collectOnly(c, t, wanted, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		sortRows(rows, []plan.SortKey{{Desc: desc}}, cols)
-		r, total := ranked{values: cols[0], rows: rows, upTo: make([]int64, 0, len(rows))}, int64(0)
-		for _, row := range rows {
-			switch {
-			case len(cols) < 2:
-				total++
+		r, total := ranked{values: cols[0], rows: rows}, int64(0)
+		for i := 0; len(cols) > 1 && i < len(rows); i++ {
+			switch row := rows[i]; {
 			case cols[1].IsNull(int(row)):
 			case cols[1].Int(int(row)) < 0:
 				return sqlerr.NegativeValuesInFrequencyExpression.Errorf("A frequency in %s is negative.", c.Describe())
@@ -113,7 +119,7 @@ func percentiles(c *fn.Call, t *types.Type, desc bool, pick picker) *plan.Expr {
 			r.upTo = append(r.upTo, total)
 		}
 		switch {
-		case total == 0 || len(list) == 0:
+		case r.count() == 0 || len(list) == 0:
 			out.AppendNull()
 		case many:
 			for _, fraction := range list {

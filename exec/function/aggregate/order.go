@@ -1,0 +1,87 @@
+package aggregate
+
+import (
+	"slices"
+
+	"skep/exec/vector"
+	"skep/sql/plan"
+)
+
+func byValue(v *vector.Vector) func(a, b int32) int {
+	return func(a, b int32) int { return vector.Compare(v.Cell(int(a)), v.Cell(int(b))) }
+}
+
+func distinct(v *vector.Vector, rows []int32) []int32 {
+	compare := byValue(v)
+	if !sortNumbers(rows, v, false) {
+		slices.SortFunc(rows, compare)
+	}
+	return slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
+}
+
+// sortNumbers is a quicker stable sort. It reports false for the values that it cannot take.
+func sortNumbers(rows []int32, v *vector.Vector, desc bool) bool {
+	if len(rows) < 8 || v.HasNulls() || !v.IsWord() && !v.Type.IsFloating() {
+		return false
+	}
+	flip := -int64(vector.Count(desc))
+	sortWords(new(vector.Sorter), rows, func(row int32) int64 { return v.OrderWord(int(row)) ^ flip })
+	return true
+}
+
+// sortWords first deals many rows into ranges, since no budget is charged for the sorter's 32 bytes a row.
+func sortWords(sorter *vector.Sorter, rows []int32, word func(row int32) int64) {
+	const mostRows = 1 << 17
+	if len(rows) <= mostRows {
+		sorter.SortWords(rows, word)
+		return
+	}
+	var pivots [127]int64
+	for i := range pivots {
+		pivots[i] = word(rows[i*(len(rows)/len(pivots))])
+	}
+	slices.Sort(pivots[:])
+	var next [2*len(pivots) + 2]int // of the rows below each pivot, and of those that equal it
+	ranges := make([]uint8, len(rows))
+	for i, row := range rows {
+		x, at := word(row), 0
+		for step := (len(pivots) + 1) / 2; step > 0; step /= 2 {
+			at += step * vector.Count(pivots[at+step-1] < x)
+		}
+		ranges[i] = uint8(2*at + vector.Count(at < len(pivots) && pivots[at] == x))
+		next[ranges[i]+1]++
+	}
+	for r := 1; r < len(next); r++ {
+		next[r] += next[r-1]
+	}
+	starts := next
+	for i, row := range slices.Clone(rows) {
+		rows[next[ranges[i]]] = row
+		next[ranges[i]]++
+	}
+	for r := 0; r < len(starts); r += 2 {
+		sortWords(sorter, rows[starts[r]:starts[r+1]], word)
+	}
+}
+
+func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
+	if len(keys) == 1 && sortNumbers(rows, cols[0], keys[0].Desc) {
+		return
+	}
+	slices.SortStableFunc(rows, func(a, b int32) int {
+		for k, key := range keys {
+			x, y := cols[k].Cell(int(a)), cols[k].Cell(int(b))
+			order, reversed := vector.Compare(x, y), key.Desc
+			if x.IsNull() || y.IsNull() {
+				reversed = !key.NullsFirst
+			}
+			if reversed {
+				order = -order
+			}
+			if order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+}
