@@ -15,8 +15,10 @@ type compiler struct {
 	positions map[plan.ColID]int
 	hashes    plan.Hasher
 	built     map[uint64][]builtNode
-	noDicts   bool // the frame is a dictionary's already
-	oneRow    bool // the frame is a constant's
+	noDicts   bool     // the frame is a dictionary's already
+	oneRow    bool     // the frame is a constant's
+	memoLimit int      // the most columns that a memo may read here
+	memos     *[]*memo // of this frame and those within it
 }
 
 type builtNode struct {
@@ -25,7 +27,7 @@ type builtNode struct {
 }
 
 func newCompiler(input []plan.Column) *compiler {
-	return &compiler{positions: plan.Positions(input), hashes: plan.Hasher{}, built: map[uint64][]builtNode{}}
+	return &compiler{positions: plan.Positions(input), hashes: plan.Hasher{}, built: map[uint64][]builtNode{}, memoLimit: memoColumns, memos: new([]*memo)}
 }
 
 func (c *compiler) position(col plan.Column) (int, error) {
@@ -67,7 +69,14 @@ func (c *compiler) compile(e *plan.Expr) (node, error) {
 func (c *compiler) build(e *plan.Expr) (node, error) {
 	if c.suitsDictionary(e) {
 		return c.overDictionary(e)
+	} else if c.suitsMemo(e) {
+		return c.memo(e)
 	}
+	return c.operation(e)
+}
+
+// operation builds e's own step over its arguments.
+func (c *compiler) operation(e *plan.Expr) (node, error) {
 	// The optimiser folds no nested value, which is far larger as a literal than as a vector.
 	if e.Op == plan.OpLiteral || !c.oneRow && e.Type.IsNested() && e.Foldable() {
 		return newConstant(e), nil

@@ -34,7 +34,7 @@ func (c *compiler) overDictionary(e *plan.Expr) (node, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner.noDicts = true
+	inner.noDicts, inner.memoLimit = true, 0
 	root, err := inner.compile(e)
 	return &dictionaryMap{source: s.sources[0], root: root, results: vector.New(e.Type), out: vector.New(e.Type)}, err
 }

@@ -17,7 +17,7 @@ func (c *compiler) picker(e *plan.Expr) (picker, error) {
 		arg, err := c.compile(r.arg)
 		return &within{arg: arg, span: r}, err
 	}
-	if e.Op != plan.OpAnd && e.Op != plan.OpOr || c.suitsDictionary(e) {
+	if e.Op != plan.OpAnd && e.Op != plan.OpOr || c.suitsDictionary(e) || c.suitsMemo(e) {
 		value, err := c.compile(e)
 		return &whereTrue{value: value}, err
 	}

@@ -33,6 +33,7 @@ type node interface {
 type Program struct {
 	roots   []node
 	growing []*shared
+	memos   *[]*memo
 	frame   frame
 	out     vector.Batch
 }
@@ -41,7 +42,7 @@ type Program struct {
 func Compile(exprs []*plan.Expr, input []plan.Column) (*Program, error) {
 	c := newCompiler(input)
 	roots, err := c.compileAll(exprs)
-	p := &Program{roots: roots, out: vector.Batch{Cols: make([]*vector.Vector, len(exprs))}}
+	p := &Program{roots: roots, memos: c.memos, out: vector.Batch{Cols: make([]*vector.Vector, len(exprs))}}
 	for _, alike := range c.built {
 		for _, b := range alike {
 			if b.expr.Op != plan.OpLiteral && (b.expr.Type.IsNested() || b.expr.Type.Kind == types.KindString || b.expr.Type.Kind == types.KindBinary) {
@@ -58,6 +59,9 @@ func (p *Program) Bytes() (size int64) {
 		if n.value != nil {
 			size += n.value.Bytes()
 		}
+	}
+	for _, m := range *p.memos {
+		size += m.bytes()
 	}
 	return size
 }

@@ -31,7 +31,7 @@ func (c *compiler) enter(e *plan.Expr, params []plan.Column) (*scope, *compiler,
 	input = append(input, params...)
 	s.frame.cols = make([]*vector.Vector, len(input))
 	inner := newCompiler(input)
-	inner.hashes, inner.noDicts = c.hashes, c.noDicts
+	inner.hashes, inner.noDicts, inner.memoLimit, inner.memos = c.hashes, c.noDicts, c.memoLimit, c.memos
 	return s, inner, nil
 }
 
