@@ -2,6 +2,7 @@ package exec
 
 import (
 	"math"
+	"slices"
 
 	"skep/sql/plan"
 	"skep/sql/types"
@@ -16,41 +17,82 @@ type bound struct {
 // boundsOf returns ranges that hold in every row where cond is true. They may be wider than cond.
 func boundsOf(cond *plan.Expr) (bounds []bound) {
 	for _, term := range plan.Conjuncts(cond) {
-		if b, ok := boundOf(term); ok {
-			bounds = append(bounds, b)
+		if term.Op == plan.OpOr {
+			bounds = append(bounds, boundsOfAny(term.Args)...)
+		} else if b, ok := rangeOf(term); ok {
+			if b, ok = boundBeneath(term.Args[0], b); ok {
+				bounds = append(bounds, b)
+			}
 		}
 	}
 	return bounds
 }
 
-func boundOf(e *plan.Expr) (b bound, ok bool) {
-	if e.Op == plan.OpOr {
-		return hullOf(e.Args, boundOf)
+// boundsOfAny returns a bound for each column that all of the alternatives confine.
+func boundsOfAny(alternatives []*plan.Expr) []bound {
+	hulls := perColumn(boundsOf(alternatives[0]))
+	for _, alternative := range alternatives[1:] {
+		bounds, common := perColumn(boundsOf(alternative)), hulls[:0]
+		for _, hull := range hulls {
+			if i := slices.IndexFunc(bounds, hull.sameColumn); i >= 0 {
+				common = append(common, hull.around(bounds[i]))
+			}
+		}
+		if hulls = common; len(hulls) == 0 {
+			break
+		}
 	}
-	if len(e.Args) == 0 || e.Args[0].Op != plan.OpColumn {
+	return hulls
+}
+
+func (b bound) sameColumn(o bound) bool { return b.col.ID == o.col.ID }
+
+// perColumn leaves one bound for each column, with the first end that is known on each side.
+func perColumn(bounds []bound) (each []bound) {
+	for _, b := range bounds {
+		i := slices.IndexFunc(each, b.sameColumn)
+		if i < 0 {
+			each = append(each, b)
+			continue
+		}
+		if each[i].min.IsNull() {
+			each[i].min = b.min
+		}
+		if each[i].max.IsNull() {
+			each[i].max = b.max
+		}
+	}
+	return each
+}
+
+// rangeOf returns the range to which e confines its first operand. Of the column, only the type is set.
+func rangeOf(e *plan.Expr) (b bound, ok bool) {
+	if len(e.Args) == 0 || slices.ContainsFunc(e.Args[1:], func(x *plan.Expr) bool { return x.Op != plan.OpLiteral || x.Value.IsNull() }) {
 		return b, false
 	}
-	b.col = e.Args[0].Column()
-	point := func(x *plan.Expr) (bound, bool) {
-		return bound{b.col, x.Value, x.Value}, x.Op == plan.OpLiteral && !x.Value.IsNull()
-	}
+	b.col.Type = e.Args[0].Type
 	switch e.Op {
 	case plan.OpIsNotNull:
-		return b, true
 	case plan.OpEq, plan.OpSame, plan.OpIn:
-		return hullOf(e.Args[1:], point)
-	case plan.OpLt, plan.OpLe:
-		b, ok = point(e.Args[1])
-		if b.min = types.Null; ok && e.Op == plan.OpLt {
-			b.max = nextTo(b.col.Type, b.max, -1)
+		if len(e.Args) == 1 {
+			return b, false
 		}
-	case plan.OpGt, plan.OpGe:
-		b, ok = point(e.Args[1])
-		if b.max = types.Null; ok && e.Op == plan.OpGt {
-			b.min = nextTo(b.col.Type, b.min, 1)
+		b.min, b.max = e.Args[1].Value, e.Args[1].Value
+		for _, x := range e.Args[2:] {
+			b = b.around(bound{min: x.Value, max: x.Value})
 		}
+	case plan.OpLt:
+		b.max = nextTo(b.col.Type, e.Args[1].Value, -1)
+	case plan.OpLe:
+		b.max = e.Args[1].Value
+	case plan.OpGt:
+		b.min = nextTo(b.col.Type, e.Args[1].Value, 1)
+	case plan.OpGe:
+		b.min = e.Args[1].Value
+	default:
+		return b, false
 	}
-	return b, ok
+	return b, true
 }
 
 // nextTo steps past a date or time, so that d < '2020-02-01' skips the files of February.
@@ -61,30 +103,19 @@ func nextTo(t *types.Type, v types.Value, step int64) types.Value {
 	return v
 }
 
-// hullOf returns the smallest bound around those of all alternatives, if they are on one column.
-func hullOf(alternatives []*plan.Expr, of func(*plan.Expr) (bound, bool)) (hull bound, ok bool) {
-	further := func(a, b types.Value, direction int) types.Value {
-		if a.IsNull() || b.IsNull() {
+// around returns the smallest bound that holds both b and o.
+func (b bound) around(o bound) bound {
+	further := func(x, y types.Value, direction int) types.Value {
+		if x.IsNull() || y.IsNull() {
 			return types.Null
 		}
-		switch order, ok := types.Compare(hull.col.Type, a, b); {
+		switch order, ok := types.Compare(b.col.Type, x, y); {
 		case !ok:
 			return types.Null
 		case order == direction:
-			return a
+			return x
 		}
-		return b
+		return y
 	}
-	for i, e := range alternatives {
-		b, ok := of(e)
-		switch {
-		case !ok || i > 0 && b.col.ID != hull.col.ID:
-			return hull, false
-		case i == 0:
-			hull = b
-		default:
-			hull.min, hull.max = further(hull.min, b.min, -1), further(hull.max, b.max, 1)
-		}
-	}
-	return hull, len(alternatives) > 0
+	return bound{b.col, further(b.min, o.min, -1), further(b.max, o.max, 1)}
 }

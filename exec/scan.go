@@ -9,7 +9,6 @@ import (
 	"skep/exec/vector"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
-	"skep/sql/types"
 	"skep/storage"
 )
 
@@ -22,14 +21,9 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 	}
 	filters, schema := filtersOn(d.filters, plan.SetOf(n.Cols)), plan.Positions(n.Cols)
 	reads := plan.ReadBy(append(plan.Refs(d.cols), cond)...)
-	req := &storage.Request{BatchRows: x.BatchRows}
-	for _, b := range boundsOf(cond) {
-		req.Bounds = append(req.Bounds, storage.Bound{Column: n.Ordinals[schema[b.col.ID]], Min: b.min, Max: b.max})
-	}
+	req := &storage.Request{BatchRows: x.BatchRows, Selection: selectionOf(n, cond, filters)}
 	for _, f := range filters {
-		at := schema[f.col]
-		reads = plan.WithReads(reads, n.Cols[at].Ref())
-		req.Bounds = append(req.Bounds, storage.Bound{Column: n.Ordinals[at], Min: types.IntValue(f.set.min), Max: types.IntValue(f.set.max)})
+		reads = plan.WithReads(reads, n.Cols[schema[f.col]].Ref())
 	}
 	for _, col := range reads {
 		req.Columns = append(req.Columns, n.Ordinals[schema[col.ID]])

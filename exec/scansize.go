@@ -20,13 +20,8 @@ func ScanSize(root plan.Node) (size int64, err error) {
 			}
 		case *plan.Scan:
 			if table, ok := n.Table.(*storage.FileTable); ok && err == nil {
-				var bounds []storage.Bound
-				positions := plan.Positions(n.Cols)
-				for _, b := range boundsOf(filters[n]) {
-					bounds = append(bounds, storage.Bound{Column: n.Ordinals[positions[b.col.ID]], Min: b.min, Max: b.max})
-				}
 				var bytes int64
-				bytes, err = table.Size(bounds)
+				bytes, err = table.Size(selectionOf(n, filters[n], nil))
 				size += bytes
 			}
 		}

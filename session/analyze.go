@@ -68,7 +68,7 @@ func (r *run) analyze(t *metastore.Table, columns []metastore.Column, scan bool)
 	if err != nil {
 		return err
 	}
-	files, err := table.Listing.Files(nil)
+	files, err := table.Listing.Files(storage.Selection{})
 	if err != nil {
 		return err
 	}

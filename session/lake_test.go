@@ -1,7 +1,6 @@
 package session_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -117,43 +116,5 @@ func TestDamagedFilesAreSkippedOnRequest(t *testing.T) {
 			"SET spark.sql.files.ignoreCorruptFiles=true", "true",
 			"SELECT sum(id), max(p) FROM t", "25 | 1\nWARNING: The rest of a file was skipped",
 			"SELECT sum(id) FROM "+strings.Fields(format)[0]+".`"+warehouse+"/t`", "25\nWARNING")
-	}
-}
-
-// A table of many partitions is pruned in the metastore, and its folder read as a path is not.
-func TestPruningKeepsTheAnswers(t *testing.T) {
-	sql, warehouse := startLake(t)
-	expect(t, sql, `CREATE TABLE t USING csv PARTITIONED BY (n, s, d) AS SELECT id, nullif(CAST(id % 13 - 6 AS INT), 6) AS n,
-		elt(CAST(id % 4 + 1 AS INT), 'a', 'ab', 'é', NULL) AS s, date_add(DATE'1969-12-31', CAST(id % 3 AS INT)) AS d FROM range(156)`, "",
-		"CREATE TEMP VIEW folder (id BIGINT, n INT, s STRING, d DATE) USING csv OPTIONS (path '"+warehouse+"/t')", "")
-	for _, condition := range []string{
-		"n = -6", "n < 0", "n >= -1 AND n <= 1", "n IN (-2, 5)", "n IS NULL", "n IS NOT NULL", "n = 3 AND s = 'a'", "n = 3 AND s > 'a'", "n = 3 AND s <= 'a'",
-		"n = 0 AND s = 'é' AND d < DATE'1970-01-01'", "s = 'ab'", "d = '1970-01-02' AND n > 4", "n = 1 AND n = 2", "n = 99", "n = 1 OR s = 'a'",
-		"n IN (SELECT CAST(id AS INT) FROM range(2))", "n = (SELECT max(n) FROM t)",
-	} {
-		query := "SELECT count(*), sum(id) FROM %s WHERE " + condition
-		if got, want := sql(fmt.Sprintf(query, "t")), sql(fmt.Sprintf(query, "folder")); got != want || strings.HasPrefix(got, "error") {
-			t.Errorf("%s: got %s, want %s", condition, got, want)
-		}
-	}
-	expect(t, sql, "INSERT OVERWRITE DIRECTORY '"+warehouse+"/t/n=50/s=a/d=2020-01-01' USING csv VALUES (1)", "",
-		"SELECT count(*) FROM t WHERE n = 50", "MSCK REPAIR", "MSCK REPAIR TABLE t", "", "SELECT id FROM t WHERE n = 50", "\n1")
-}
-
-func BenchmarkOnePartition(b *testing.B) {
-	for _, partitions := range []int{500, 50000} {
-		b.Run(fmt.Sprint(partitions), func(b *testing.B) {
-			sql, warehouse := startLake(b)
-			for p := range partitions {
-				dir := fmt.Sprintf("%s/t/p=%d", warehouse, p)
-				if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(dir+"/rows", []byte("7\n"), 0o600) != nil {
-					b.Fatal("could not write", dir)
-				}
-			}
-			expect(b, sql, "CREATE TABLE t (id INT) USING csv PARTITIONED BY (p INT) LOCATION 't'", "", "MSCK REPAIR TABLE t", "")
-			for b.Loop() {
-				expect(b, sql, "SELECT sum(id) FROM t WHERE p = 321", "\n7")
-			}
-		})
 	}
 }

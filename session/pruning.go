@@ -34,18 +34,18 @@ type partitionListing struct {
 	seen    []metastore.Commit // at the first listing
 }
 
-func (l *partitionListing) Files(bounds []storage.Bound) ([]storage.File, error) {
+func (l *partitionListing) Files(s storage.Selection) ([]storage.File, error) {
 	if l.whole != nil {
 		return l.whole, nil
 	}
 	r, found := l.run, (*storage.Discovery)(nil)
-	isWhole := l.shared || len(bounds) == 0
+	isWhole := l.shared || s.IsAll()
 	commits, err := await(r, func() ([]metastore.Commit, error) {
 		return r.engine().journal.Observe(r.ctx, l.root, func() (err error) {
 			if isWhole {
 				found, err = r.listPartitions(l.table, l.root)
 			} else {
-				found, err = l.listWithin(bounds)
+				found, err = l.listWithin(s)
 			}
 			return err
 		})
@@ -90,21 +90,21 @@ func partitionPositions(t *metastore.Table) (positions []int) {
 	return positions
 }
 
-func (l *partitionListing) listWithin(bounds []storage.Bound) (*storage.Discovery, error) {
-	r, columns := l.run, l.table.PartitionColumns()
+func (l *partitionListing) listWithin(s storage.Selection) (*storage.Discovery, error) {
+	r, columns, bounds := l.run, l.table.PartitionColumns(), s.Bounds
 	filter := metastore.PartitionFilter{Equal: equalTexts(columns, bounds)}
 	filter.Lo, filter.Hi = keyRange(columns, bounds)
 	filter.Keep = func(name string) bool {
 		texts := partitionTexts(name)
-		return !slices.ContainsFunc(bounds, func(b storage.Bound) bool {
-			v, err := l.value(texts[b.Column], columns[b.Column].Field)
-			return err == nil && (v.IsNull() || b.Excludes(columns[b.Column].Type, v, v))
+		return s.Allows(func(k int) (*types.Type, types.Value, bool) {
+			v, err := l.value(texts[k], columns[k].Field)
+			return columns[k].Type, v, err == nil
 		})
 	}
 	partitions, err := r.store().PartitionsWithin(r.ctx, l.table, filter)
 	if err != nil {
 		return nil, err
-	} else if len(partitions) == 0 {
+	} else if len(partitions) == 0 && len(s.Conditions) == 0 {
 		return l.listUnknown(bounds)
 	}
 	return l.list(partitions)

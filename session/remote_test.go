@@ -203,7 +203,7 @@ func TestRouting(t *testing.T) {
 	if n := s.spark.Count(""); n > 0 {
 		t.Errorf("local work made %d calls", n)
 	}
-	s.runs("ana", "SELECT count(*) FROM t WHERE p < 1", "1", here+"it scans at most about 2002 bytes")
+	s.runs("ana", "SELECT count(*) FROM t WHERE p < 1", "1", here+"it scans at most about 1001 bytes")
 	s.runs("ana", "SELECT count(*) FROM t", "5", there+"it scans about 5005 bytes")
 	s.runs("ana", "SELECT max(current_user()) FROM t", "ana", here+"the cluster does not know the user's name")
 	s.runs("ana", "CREATE TABLE copy AS SELECT p FROM t", "", there+"it scans")

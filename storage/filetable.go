@@ -12,8 +12,8 @@ import (
 
 // Listing finds a table's files. Within one statement, all its answers are of one moment.
 type Listing interface {
-	// Files returns at least those whose partition values are within bounds. A bound's Column counts among the partition columns.
-	Files(bounds []Bound) ([]File, error)
+	// Files returns at least those whose partition values s allows. Its columns count among the partition columns.
+	Files(s Selection) ([]File, error)
 	// Sample returns some of the files, from one end to the other, and how many times as much the table holds.
 	Sample() (files []File, scale float64, err error)
 }
@@ -22,7 +22,7 @@ type Listing interface {
 type Listed []File
 
 // Files returns all.
-func (l Listed) Files([]Bound) ([]File, error) { return l, nil }
+func (l Listed) Files(Selection) ([]File, error) { return l, nil }
 
 // Sample returns all.
 func (l Listed) Sample() ([]File, float64, error) { return l, 1, nil }
@@ -106,7 +106,7 @@ func (t *FileTable) Stats() (*types.Stats, error) { return t.stats() }
 
 // Version changes with the definition and with any file.
 func (t *FileTable) Version() (string, error) {
-	files, err := t.Listing.Files(nil)
+	files, err := t.Listing.Files(Selection{})
 	digest := sha256.New()
 	fmt.Fprintln(digest, t.Definition, types.StructOf(t.Columns...), t.Backfill)
 	for _, f := range files {
@@ -167,44 +167,58 @@ func partitionStats(files []File, k int, typ *types.Type, rows, scale float64) (
 	return stats
 }
 
-// divide parts bounds into those on the format's columns and those on the partition columns.
-func (t *FileTable) divide(bounds []Bound) (data, partition []Bound) {
-	for _, b := range bounds {
-		if _, backfilled := t.Backfill[b.Column]; backfilled || b.Column == len(t.places) {
-			continue
+// divide returns the bounds on the format's columns, and all that s says of the partition columns alone.
+func (t *FileTable) divide(s Selection) (data, partition Selection) {
+	placeOf := func(column int) (place, bool) {
+		if _, backfilled := t.Backfill[column]; backfilled || column == len(t.places) {
+			return place{}, false
 		}
-		place := t.places[b.Column]
+		return t.places[column], true
+	}
+	for _, b := range s.Bounds {
+		place, ok := placeOf(b.Column)
 		if b.Column = place.index; place.partition {
-			partition = append(partition, b)
-		} else {
-			data = append(data, b)
+			partition.Bounds = append(partition.Bounds, b)
+		} else if ok {
+			data.Bounds = append(data.Bounds, b)
+		}
+	}
+	for _, c := range s.Conditions {
+		var columns []int
+		for _, column := range c.Columns {
+			if place, _ := placeOf(column); place.partition {
+				columns = append(columns, place.index)
+			}
+		}
+		if len(columns) > 0 && len(columns) == len(c.Columns) {
+			partition.Conditions = append(partition.Conditions, Condition{columns, c.Allows})
 		}
 	}
 	return data, partition
 }
 
-// Size estimates the bytes of the files that may have rows within bounds. It lists no more than a sample without need.
-func (t *FileTable) Size(bounds []Bound) (int64, error) {
-	_, partitionBounds := t.divide(bounds)
-	if _, whole := t.Listing.(Listed); !whole && len(partitionBounds) == 0 {
+// Size estimates the bytes of the files that may have rows of s. It lists no more than a sample without need.
+func (t *FileTable) Size(s Selection) (int64, error) {
+	_, partition := t.divide(s)
+	if _, whole := t.Listing.(Listed); !whole && partition.IsAll() {
 		sample, scale, err := t.Listing.Sample()
 		return int64(scale * float64(TotalSize(sample))), err
 	}
-	files, err := t.Listing.Files(partitionBounds)
+	files, err := t.Listing.Files(partition)
 	unskipped := *t
 	unskipped.Skip = nil // which may take the call for a read
-	return TotalSize(unskipped.prune(files, partitionBounds, bounds)), err
+	return TotalSize(unskipped.prune(files, partition, s.Bounds)), err
 }
 
-// Scan leaves out the files whose partition values are outside the request's bounds.
+// Scan leaves out the files whose partition values the request does not allow.
 func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
-	dataBounds, partitionBounds := t.divide(req.Bounds)
-	inner := &Request{Bounds: dataBounds, BatchRows: req.BatchRows}
-	files, err := t.Listing.Files(partitionBounds)
+	data, partition := t.divide(req.Selection)
+	inner := &Request{Selection: data, BatchRows: req.BatchRows}
+	files, err := t.Listing.Files(partition)
 	if err != nil {
 		return nil, err
 	}
-	s := &extendedScan{table: t, files: t.prune(files, partitionBounds, req.Bounds), columns: req.Columns}
+	s := &extendedScan{table: t, files: t.prune(files, partition, req.Bounds), columns: req.Columns}
 	plain := true
 	for _, column := range req.Columns {
 		s.inner = append(s.inner, len(inner.Columns))
@@ -227,15 +241,14 @@ func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	return scan, nil
 }
 
-func (t *FileTable) prune(files []File, partitionBounds, all []Bound) []File {
+func (t *FileTable) prune(files []File, partition Selection, all []Bound) []File {
 	var skips func(File) bool
 	if t.Skip != nil {
 		skips = t.Skip(all)
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool {
-		return skips != nil && skips(f) || slices.ContainsFunc(partitionBounds, func(b Bound) bool {
-			v := f.Partition[b.Column]
-			return v.IsNull() || b.Excludes(t.schema[t.Partition[b.Column]].Type, v, v)
-		}) || f.Record != nil && f.Record.Excludes(all)
+		return skips != nil && skips(f) || f.Record != nil && f.Record.Excludes(all) || !partition.Allows(func(k int) (*types.Type, types.Value, bool) {
+			return t.schema[t.Partition[k]].Type, f.Partition[k], true
+		})
 	})
 }

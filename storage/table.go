@@ -4,6 +4,7 @@ package storage
 
 import (
 	"context"
+	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/types"
@@ -18,13 +19,44 @@ type Table interface {
 
 // Request says what a scan needs.
 type Request struct {
+	Selection
 	Columns   []int // positions in the schema
-	Bounds    []Bound
 	BatchRows int
 }
 
-// Bound is a range that a column's value lies in, and so is not NULL, in every row that the query wants.
-// A scan may use it to skip data; the executor still checks each row.
+// Selection is what holds in every row that the query wants. A scan may use it to skip data; the executor still checks each row.
+type Selection struct {
+	Bounds     []Bound
+	Conditions []Condition
+}
+
+// IsAll reports whether s skips nothing.
+func (s Selection) IsAll() bool { return len(s.Bounds) == 0 && len(s.Conditions) == 0 }
+
+// Allows reports whether a partition may have wanted rows. value returns a column's value there, if that is known.
+func (s Selection) Allows(value func(column int) (*types.Type, types.Value, bool)) bool {
+	return !slices.ContainsFunc(s.Bounds, func(b Bound) bool {
+		t, v, known := value(b.Column)
+		return known && (v.IsNull() || b.Excludes(t, v, v))
+	}) && !slices.ContainsFunc(s.Conditions, func(c Condition) bool {
+		values := make([]types.Value, len(c.Columns))
+		for i, column := range c.Columns {
+			var known bool
+			if _, values[i], known = value(column); !known {
+				return false
+			}
+		}
+		return !c.Allows(values)
+	})
+}
+
+// Condition is a test of some columns' values that no Bound expresses. It serves one goroutine at a time.
+type Condition struct {
+	Columns []int
+	Allows  func(values []types.Value) bool
+}
+
+// Bound is a range that a column's value lies in. So that value is not NULL.
 type Bound struct {
 	Column   int         // position in the schema
 	Min, Max types.Value // inclusive; NULL is unbounded

@@ -57,7 +57,7 @@ const maxRows = 1 << 20
 
 // Read reads every column, at the rows of each batch that choose gives, and says which rows those were.
 func Read(f storage.Format, files []storage.File, schema []types.Field, bounds []storage.Bound, choose func(n int) []int32) (all *vector.Batch, read []int32, err error) {
-	req := &storage.Request{BatchRows: 700, Bounds: bounds, Columns: make([]int, len(schema))}
+	req := &storage.Request{BatchRows: 700, Selection: storage.Selection{Bounds: bounds}, Columns: make([]int, len(schema))}
 	for i := range schema {
 		req.Columns[i] = i
 	}

@@ -1,0 +1,66 @@
+package exec
+
+import (
+	"skep/exec/eval"
+	"skep/exec/vector"
+	"skep/sql/plan"
+	"skep/sql/types"
+	"skep/storage"
+)
+
+// selectionOf says by what a scan under cond and the filters may skip data.
+func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.Selection) {
+	positions := plan.Positions(n.Cols)
+	ordinal := func(col plan.ColID) int { return n.Ordinals[positions[col]] }
+	own := plan.SetOf(n.Cols) // a plan that is not yet optimised may read outer columns
+	for _, term := range plan.Conjuncts(cond) {
+		if !own.Covers(term) {
+			continue
+		}
+		bounds := boundsOf(term)
+		for _, b := range bounds {
+			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(b.col.ID), Min: b.min, Max: b.max})
+		}
+		exact := len(bounds) > 0 && term.Op != plan.OpIn && term.Args[0].Op == plan.OpColumn // but for its ends
+		if exact || term.Volatile() || term.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
+			continue
+		}
+		cols := plan.ReadBy(term)
+		c := storage.Condition{Allows: allowing(term, cols)}
+		for _, col := range cols {
+			c.Columns = append(c.Columns, ordinal(col.ID))
+		}
+		s.Conditions = append(s.Conditions, c)
+	}
+	for _, f := range filters {
+		s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: types.IntValue(f.set.min), Max: types.IntValue(f.set.max)})
+		if f.set.min < f.set.max {
+			s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
+				return len(f.set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
+			}})
+		}
+	}
+	return s
+}
+
+// allowing tests one row. Values that raise are allowed: it is for the rows that have them to raise, if any get that far.
+func allowing(term *plan.Expr, cols []plan.Column) func([]types.Value) bool {
+	var predicate *eval.Predicate
+	var row *vector.Batch
+	return func(values []types.Value) bool {
+		if predicate == nil {
+			compiled, err := eval.CompilePredicate(term, cols)
+			if err != nil {
+				return true
+			}
+			predicate, row = compiled, vector.NewBatch(plan.Types(cols))
+		}
+		row.Reset()
+		for i, value := range values {
+			row.Cols[i].AppendValue(value)
+		}
+		row.N = 1
+		picks, err := predicate.Select(row)
+		return err != nil || len(picks) > 0
+	}
+}
