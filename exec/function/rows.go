@@ -73,6 +73,22 @@ func (c *Call) RowsWith(t *types.Type, flags Flags, prepare func() RowFunc) *pla
 	}))
 }
 
+// Shortcut puts a loop over whole vectors before a scalar call's kernel, which runs only if the loop reports false.
+func Shortcut(e *plan.Expr, loop func(args []*vector.Vector, n int, out *vector.Vector) bool) *plan.Expr {
+	general := e.Fn.Impl.(Scalar)
+	e.Fn.Impl = Scalar(func() Kernel {
+		kernel := general()
+		return func(args []*vector.Vector, n int, out *vector.Vector) error {
+			if loop(args, n, out) {
+				return nil
+			}
+			out.Reset()
+			return kernel(args, n, out)
+		}
+	})
+	return e
+}
+
 // Last remembers the last compilation of a pattern, which is usually the same in every row.
 type Last[T any] struct {
 	text     string

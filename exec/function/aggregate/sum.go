@@ -197,18 +197,37 @@ func average(c *fn.Call) *plan.Expr {
 
 func decimalMean(of *types.Type) fn.Binder {
 	t := coerce.Bounded(of.Precision+4, of.Scale+4)
+	// Spark divides short decimals as doubles, which shows only at an exact half.
+	asDoubles := func(n int64) bool { return t.Precision <= 15 && n%32 == 0 }
+	divide := func(total decimal.Int128, n int64) (decimal.Int128, bool) {
+		if asDoubles(n) {
+			return decimal.FromFloat(decimal.Float(total, 0, 64)/float64(n)/math.Pow10(of.Scale), t.Scale)
+		}
+		return decimal.Divide(total, of.Scale, decimal.FromInt64(n), 0, t.Scale, decimal.HalfUp)
+	}
 	return func(c *fn.Call) *plan.Expr {
-		return c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
-			total, n := args[0].Decimal(), args[1].Int()
-			mean, ok := decimal.Divide(total, of.Scale, decimal.FromInt64(n), 0, t.Scale, decimal.HalfUp)
-			if t.Precision <= 15 && n%32 == 0 { // Spark divides these as doubles, which shows only at an exact half
-				mean, ok = decimal.FromFloat(decimal.Float(total, 0, 64)/float64(n)/math.Pow10(of.Scale), t.Scale)
-			}
+		e := c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
+			mean, ok := divide(args[0].Decimal(), args[1].Int())
 			if !ok || !mean.Fits(t.Precision) {
 				return fn.OutOfRange("The average", t)
 			}
 			out.AppendDecimal(mean)
 			return nil
+		})
+		return fn.Shortcut(e, func(args []*vector.Vector, n int, out *vector.Vector) bool {
+			if args[0].Wide {
+				return false
+			}
+			fn.InheritNulls(out, args)
+			means, totals, counts := vector.Resize[int64](out, n), vector.Values[int64](args[0]), vector.Values[int64](args[1])
+			_, ok := decimal.DivideWords(means, totals, counts, t.Scale-of.Scale)
+			for i := 0; ok && i < n; i++ {
+				if asDoubles(counts[i]) && !out.IsNull(i) {
+					mean, _ := divide(decimal.FromInt64(totals[i]), counts[i])
+					means[i] = int64(mean.Lo)
+				}
+			}
+			return ok
 		})
 	}
 }

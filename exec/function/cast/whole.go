@@ -2,6 +2,7 @@ package cast
 
 import (
 	"math"
+	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/coerce"
@@ -12,7 +13,7 @@ import (
 // A loop converts a whole vector. It reports false if some row needs the general path.
 type loop func(out, src *vector.Vector, n int) bool
 
-// wholeVector returns the loop for the casts that arithmetic and comparisons add, or nil.
+// wholeVector returns the loop for the usual casts between numbers, or nil.
 func wholeVector(from, to *types.Type) loop {
 	switch {
 	case from.Equal(to) || isText(from) && isText(to):
@@ -25,7 +26,13 @@ func wholeVector(from, to *types.Type) loop {
 	case to.Kind == types.KindDecimal && (from.IsIntegral() || from.Kind == types.KindDecimal):
 		if up := to.Scale - from.Scale; up >= 0 && up <= min(18, to.Precision) {
 			return toDecimals
+		} else if up < 0 {
+			return shortenDecimals
 		}
+	case to.IsIntegral() && (from.Kind == types.KindDecimal || from.Kind == types.KindDouble || from.IsIntegral() && from.Kind > to.Kind):
+		return map[types.Kind]loop{
+			types.KindTinyInt: narrow[int8], types.KindSmallInt: narrow[int16], types.KindInt: narrow[int32], types.KindBigInt: narrow[int64],
+		}[to.Kind]
 	case from.IsNumeric() && to.IsNumeric() && from.Kind < to.Kind && to.Kind != types.KindDecimal:
 		return map[types.Kind]loop{
 			types.KindSmallInt: widen[int16], types.KindInt: widen[int32], types.KindBigInt: widen[int64],
@@ -76,6 +83,49 @@ func toDecimals(out, src *vector.Vector, n int) bool {
 		values[i] = x * factor
 	}
 	return outside >= 0
+}
+
+// shorten sets rs to the values of src at a smaller scale.
+func shorten(rs []int64, src *vector.Vector, scale int, mode decimal.Rounding) bool {
+	if src.Wide {
+		return decimal.ShortenWide(rs, vector.Values[decimal.Int128](src), src.Type.Scale-scale, mode)
+	}
+	return decimal.Shorten(rs, vector.Values[int64](src), src.Type.Scale-scale, mode)
+}
+
+func shortenDecimals(out, src *vector.Vector, n int) bool {
+	out.Nulls.Union(src.Nulls)
+	values, limit := vector.Resize[int64](out, n), int64(decimal.Pow10(min(out.Type.Precision, 18)).Lo)
+	return shorten(values, src, out.Type.Scale, decimal.HalfUp) && !slices.ContainsFunc(values, func(x int64) bool { return x >= limit || x <= -limit })
+}
+
+// narrow drops the fractions of numbers that all fit T.
+func narrow[T vector.Integer](out, src *vector.Vector, n int) bool {
+	out.Nulls.Union(src.Nulls)
+	var local [vector.Size]int64
+	words := vector.Sized(local[:0], n)
+	switch {
+	case src.Type.Kind == types.KindDouble:
+		for i, x := range vector.Values[float64](src)[:n] {
+			if words[i] = int64(x); !(math.Abs(x) < 1<<62) {
+				return false
+			}
+		}
+	case src.Type.Scale > 0:
+		if !shorten(words, src, 0, decimal.Truncate) {
+			return false
+		}
+	case src.Width() != 8:
+		return false
+	default:
+		words = vector.Values[int64](src)
+	}
+	var lost int64
+	to := vector.Resize[T](out, n)
+	for i, x := range words[:n] {
+		to[i], lost = T(x), lost|(int64(T(x))^x)
+	}
+	return lost == 0
 }
 
 func decimalsToDoubles(out, src *vector.Vector, n int) bool {

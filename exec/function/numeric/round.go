@@ -49,13 +49,20 @@ func roundDecimal(c *fn.Call, places int, mode decimal.Rounding) *plan.Expr {
 	from := c.Type(0)
 	scale := max(0, min(from.Scale, places))
 	t := coerce.Bounded(max(from.Precision-from.Scale+1, 1-places)+scale, scale)
-	return c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
+	e := c.Rows(t, fn.Strict, func(out *vector.Vector, args []vector.Cell) error {
 		r, ok := roundAt(args[0].Decimal(), from.Scale, places, scale, mode)
 		if !ok {
 			return sqlerr.NumericValueOutOfRange.Sub("WITHOUT_SUGGESTION").Errorf("The result of %s does not fit %s.", c.Describe(), t)
 		}
 		out.AppendDecimal(r)
 		return nil
+	})
+	return fn.Shortcut(e, func(args []*vector.Vector, n int, out *vector.Vector) bool {
+		fn.InheritNulls(out, args)
+		if args[0].Wide {
+			return places >= 0 && decimal.ShortenWide(vector.Resize[int64](out, n), vector.Values[decimal.Int128](args[0]), from.Scale-scale, mode)
+		}
+		return places >= 0 && decimal.Shorten(vector.Resize[int64](out, n), vector.Values[int64](args[0]), from.Scale-scale, mode)
 	})
 }
 

@@ -42,9 +42,11 @@ func decimalArithmetic(c *fn.Call, op byte) *plan.Expr {
 func (k decimals) narrow(args []*vector.Vector, n int, out *vector.Vector) bool {
 	upA, upB := k.result.Scale-k.a.Scale, k.result.Scale-k.b.Scale
 	switch {
-	case k.op == '*' && upA == k.b.Scale:
+	case k.op == '*':
 		xs, ys, rs := openRows[int64](args, n, out)
-		return multiplyAll(rs, xs, ys) < 64
+		return multiplyAll(rs, xs, ys) < 64 && (upA == k.b.Scale || decimal.Shorten(rs, rs, k.b.Scale-upA, decimal.HalfUp))
+	case k.op == '/':
+		return divideWords(args, n, out, upA+k.b.Scale)
 	case k.op != '+' && k.op != '-' || min(upA, upB) < 0 || max(upA, upB) > 18:
 		return false
 	}
@@ -60,6 +62,25 @@ func (k decimals) narrow(args []*vector.Vector, n int, out *vector.Vector) bool 
 		return !addAll(rs, xs, ys)
 	}
 	return !subtractAll(rs, xs, ys)
+}
+
+// divideWords gives a wide result if it must. A word times 10^18 has 37 digits, so no quotient overflows.
+func divideWords(args []*vector.Vector, n int, out *vector.Vector, up int) bool {
+	if up < 0 || up > decimal.WordDigits {
+		return false
+	}
+	xs, ys, rs := openRows[int64](args, n, out)
+	zeros, ok := decimal.DivideWords(rs, xs, ys, up)
+	if !ok {
+		out.Reset()
+		out.Widen()
+		fn.InheritNulls(out, args)
+		zeros = decimal.DivideWordsWide(vector.Resize[decimal.Int128](out, n), xs, ys, up)
+	}
+	for i := range out.Nulls.All() {
+		zeros -= vector.Count(i < n && ys[i] == 0)
+	}
+	return zeros == 0
 }
 
 func addScaled(rs, xs, ys []int64, fx, fy int64) (exact bool) {

@@ -163,7 +163,7 @@ func extreme(sign int) fn.Binder {
 		}
 		c.Ordered(t)
 		c.Args = coerce.All(c.Args, t, c.Env)
-		return c.Rows(t, fn.Total, func(out *vector.Vector, args []vector.Cell) error {
+		e := c.Rows(t, fn.Total, func(out *vector.Vector, args []vector.Cell) error {
 			best := args[0]
 			for _, arg := range args[1:] {
 				if best.IsNull() || !arg.IsNull() && sign*vector.Compare(arg, best) > 0 {
@@ -173,5 +173,27 @@ func extreme(sign int) fn.Binder {
 			out.AppendCell(best)
 			return nil
 		})
+		return fn.Shortcut(e, func(args []*vector.Vector, n int, out *vector.Vector) bool {
+			switch {
+			case slices.ContainsFunc(args, func(v *vector.Vector) bool { return !v.IsWord() || v.HasNulls() }):
+			case out.Width() == 4:
+				return extremeWords[int32](args, n, out, sign)
+			case out.Width() == 8:
+				return extremeWords[int64](args, n, out, sign)
+			}
+			return false
+		})
 	}
+}
+
+func extremeWords[T int32 | int64](args []*vector.Vector, n int, out *vector.Vector, sign int) bool {
+	best := vector.Resize[T](out, n)
+	copy(best, vector.Values[T](args[0]))
+	flip := T(sign >> 1) // the complements of words are in the opposite order
+	for _, arg := range args[1:] {
+		for i, x := range vector.Values[T](arg)[:n] {
+			best[i] = max(best[i]^flip, x^flip) ^ flip
+		}
+	}
+	return true
 }
