@@ -131,7 +131,12 @@ func (s *keySet) pick(buf []int32, v *vector.Vector, words *[]int64) []int32 {
 // keyFilter says that a row is of use only if a column's value is in a set.
 type keyFilter struct {
 	col plan.ColID
-	set *keySet
+	set valueSet
+}
+
+// valueSet is a join's *keySet or a sort's *cutoff.
+type valueSet interface {
+	pick(buf []int32, v *vector.Vector, words *[]int64) []int32
 }
 
 // filtersOn returns the filters on the given columns.

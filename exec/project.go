@@ -121,17 +121,22 @@ func (x *executor) filter(n *plan.Filter, d *demand) error {
 	cols := plan.WithReads(d.cols, n.Cond)
 	return x.run(n.Input, x.before(d, cols, func(_ *worker, next push) (push, error) {
 		cond, err := eval.CompilePredicate(n.Cond, cols)
-		out := vector.NewBatch(plan.Types(d.cols))
-		return func(b *vector.Batch) error {
-			rows, err := cond.Select(b)
-			if err != nil || len(rows) == 0 {
-				return err
-			}
-			if len(rows) == b.N {
-				return next(&vector.Batch{Cols: b.Cols[:len(d.cols)], N: b.N})
-			}
-			out.Take(b, rows)
-			return next(out)
-		}, err
+		return keeping(cond.Select, d.cols, next), err
 	}))
+}
+
+// keeping passes on the rows that pick returns, of the leading columns.
+func keeping(pick func(*vector.Batch) ([]int32, error), cols []plan.Column, next push) push {
+	out := vector.NewBatch(plan.Types(cols))
+	return func(b *vector.Batch) error {
+		rows, err := pick(b)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		if len(rows) == b.N {
+			return next(&vector.Batch{Cols: b.Cols[:len(cols)], N: b.N})
+		}
+		out.Take(b, rows)
+		return next(out)
+	}
 }

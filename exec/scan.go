@@ -95,7 +95,8 @@ func newScanner(reader storage.Reader, reads, outputs []plan.Column, cond *plan.
 	s := &scanner{reader: reader, columns: make([]scanColumn, len(reads)), outputs: positionsIn(reads, outputs)}
 	s.out.Cols = make([]*vector.Vector, len(outputs))
 	for _, f := range filters {
-		s.addTest(&scanTest{columns: positionsIn(reads, []plan.Column{{ID: f.col}}), pick: pickKeys(f.set), optional: true})
+		_, fixed := f.set.(*keySet) // a cutoff drops nothing at first
+		s.addTest(&scanTest{columns: positionsIn(reads, []plan.Column{{ID: f.col}}), pick: pickKeys(f.set, 0), optional: fixed})
 	}
 	total, partial := groupTerms(cond)
 	s.movable = len(filters) + len(total)
@@ -124,11 +125,11 @@ func (s *scanner) addTest(t *scanTest) {
 	s.tests = append(s.tests, t)
 }
 
-func pickKeys(set *keySet) func(*vector.Batch) ([]int32, error) {
+func pickKeys(set valueSet, column int) func(*vector.Batch) ([]int32, error) {
 	var rows []int32
 	var words []int64
 	return func(b *vector.Batch) ([]int32, error) {
-		rows = set.pick(rows, b.Cols[0], &words)
+		rows = set.pick(rows, b.Cols[column], &words)
 		return rows, nil
 	}
 }

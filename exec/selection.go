@@ -33,11 +33,16 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		s.Conditions = append(s.Conditions, c)
 	}
 	for _, f := range filters {
-		s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: types.IntValue(f.set.min), Max: types.IntValue(f.set.max)})
-		if f.set.min < f.set.max {
-			s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
-				return len(f.set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
-			}})
+		switch set := f.set.(type) {
+		case *cutoff:
+			s.Lead = set.lead(ordinal(f.col))
+		case *keySet:
+			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: types.IntValue(set.min), Max: types.IntValue(set.max)})
+			if set.min < set.max {
+				s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
+					return len(set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
+				}})
+			}
 		}
 	}
 	return s

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"strings"
 
 	"skep/exec/vector"
@@ -16,18 +17,29 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	}
 	memory := x.newMemory()
 	defer memory.Close()
-	columns := append(plan.Types(d.cols), types.Binary)
+	keys := bound.(*plan.Sort).Keys
+	cols, cut := d.cols, (*cutoff)(nil)
+	if keys[0].Expr.Op == plan.OpColumn {
+		cols, cut = plan.WithReads(cols, keys[0].Expr), &cutoff{key: keys[0]}
+	}
+	columns := append(plan.Types(cols), types.Binary)
 	best := make([]*leaders, len(x.workers))
-	err = x.run(sort.Input, x.withSortKey(d.cols, bound.(*plan.Sort).Keys, x.sink(nil, func(w *worker) (push, error) {
-		l := &leaders{n: n, rows: vector.NewBatch(columns), spare: vector.NewBatch(columns)}
+	front := x.withSortKey(cols, keys, x.sink(nil, func(w *worker) (push, error) {
+		l := &leaders{n: n, rows: vector.NewBatch(columns), spare: vector.NewBatch(columns), shared: cut}
+		if cut != nil {
+			l.first = plan.Positions(cols)[cut.key.Expr.Col]
+		}
 		best[w.index] = l
 		account := memory.Account("top-N sort")
 		return func(b *vector.Batch) error {
 			l.add(b)
 			return account.Set(l.rows.Bytes() + l.spare.Bytes())
 		}, nil
-	})))
-	if err != nil {
+	}))
+	if cut != nil {
+		front = x.within(cut, sort.Input, front)
+	}
+	if err := x.run(sort.Input, front); err != nil {
 		return err
 	}
 	c, runs := x.newSorter(memory, "top-N sort", columns, ungrouped)
@@ -44,11 +56,28 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	return x.emitSorted(c, runs, d)
 }
 
+// within returns d behind an operator that drops the rows past a cutoff, as the scans beneath input will where they can.
+func (x *executor) within(cut *cutoff, input plan.Node, d *demand) *demand {
+	col := cut.key.Expr.Col
+	front := x.before(d, d.cols, func(_ *worker, next push) (push, error) {
+		return keeping(pickKeys(cut, plan.Positions(d.cols)[col]), d.cols, next), nil
+	})
+	front.filters = []keyFilter{{col, cut}}
+	plan.Visit(input, func(n plan.Node) {
+		if slices.ContainsFunc(plan.Exprs(n), (*plan.Expr).Volatile) { // rand(seed) must meet the same rows in each run
+			front.filters = nil
+		}
+	})
+	return front
+}
+
 // leaders holds rows, with their encoded key last, among which are the first n of all that it was given.
 type leaders struct {
 	n           int
 	rows, spare *vector.Batch
-	cutoff      string // the key of the n-th row at the last trim, or empty
+	worst       string  // the key of the n-th row at the last trim, or empty
+	shared      *cutoff // or nil
+	first       int     // the column that it is about
 	picks       []int32
 	sorter      vector.Sorter
 }
@@ -57,7 +86,7 @@ func (l *leaders) add(b *vector.Batch) {
 	keys := b.Cols[len(b.Cols)-1]
 	l.picks = l.picks[:0]
 	for row := range b.N {
-		if l.cutoff == "" || keys.Str(row) < l.cutoff {
+		if l.worst == "" || keys.Str(row) < l.worst {
 			l.picks = append(l.picks, int32(row))
 		}
 	}
@@ -73,7 +102,10 @@ func (l *leaders) trim() {
 	keys := l.rows.Cols[len(l.rows.Cols)-1]
 	l.picks = vector.Sequence(l.picks, 0, l.rows.N)
 	l.sorter.Sort(keys, l.picks)
-	l.cutoff = strings.Clone(keys.Str(int(l.picks[l.n-1])))
+	l.worst = strings.Clone(keys.Str(int(l.picks[l.n-1])))
+	if l.shared != nil {
+		l.shared.tighten(l.worst, l.rows.Cols[l.first].Cell(int(l.picks[l.n-1])))
+	}
 	l.spare.Reset()
 	l.spare.AppendRows(l.rows, l.picks[:l.n])
 	l.rows, l.spare = l.spare, l.rows

@@ -167,7 +167,7 @@ func partitionStats(files []File, k int, typ *types.Type, rows, scale float64) (
 	return stats
 }
 
-// divide returns the bounds on the format's columns, and all that s says of the partition columns alone.
+// divide returns what s says of the format's columns, and of the partition columns alone.
 func (t *FileTable) divide(s Selection) (data, partition Selection) {
 	placeOf := func(column int) (place, bool) {
 		if _, backfilled := t.Backfill[column]; backfilled || column == len(t.places) {
@@ -181,6 +181,12 @@ func (t *FileTable) divide(s Selection) (data, partition Selection) {
 			partition.Bounds = append(partition.Bounds, b)
 		} else if ok {
 			data.Bounds = append(data.Bounds, b)
+		}
+	}
+	if s.Lead != nil {
+		if place, ok := placeOf(s.Lead.Column); ok && !place.partition {
+			data.Lead = new(*s.Lead)
+			data.Lead.Column = place.index
 		}
 	}
 	for _, c := range s.Conditions {

@@ -28,6 +28,7 @@ type Request struct {
 type Selection struct {
 	Bounds     []Bound
 	Conditions []Condition
+	Lead       *Lead // or nil
 }
 
 // IsAll reports whether s skips nothing.
@@ -48,6 +49,14 @@ func (s Selection) Allows(value func(column int) (*types.Type, types.Value, bool
 		}
 		return !c.Allows(values)
 	})
+}
+
+// Lead says that only the first rows in a column's order are wanted. A scan may then deal its splits in any order.
+type Lead struct {
+	Column           int
+	Desc, NullsFirst bool
+	// Wanted returns the range of the values, other than NULL, that are still of use. It narrows as rows are read.
+	Wanted func() Bound
 }
 
 // Condition is a test of some columns' values that no Bound expresses. It serves one goroutine at a time.

@@ -83,7 +83,8 @@ func (t *Tolerant) Stats(ctx context.Context, files []File, schema []types.Field
 
 // Scan reads whole batches, since a column that fails cannot take back the rows that the others gave.
 func (t *Tolerant) Scan(ctx context.Context, files []File, schema []types.Field, req *Request) (_ FileScan, err error) {
-	s := &tolerantScan{format: t}
+	s, req := &tolerantScan{format: t}, new(*req)
+	req.Lead = nil // what comes before the damage depends on the order
 	for _, at := range req.Columns {
 		s.columns = append(s.columns, schema[at].Type)
 	}

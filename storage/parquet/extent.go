@@ -31,7 +31,7 @@ func Extents(ctx context.Context, file storage.File, schema []types.Field, opts 
 		known := true
 		for _, group := range footer.RowGroups {
 			chunk := &group.Columns[l.index].MetaData
-			if extents[i].Nulls += chunk.Statistics.NullCount; chunk.Statistics.NullCount < group.NumRows {
+			if extents[i].Nulls += chunk.Statistics.NullCount.V; chunk.Statistics.NullCount.V < group.NumRows {
 				lo, hi := l.extremes(chunk, field.Type, opts)
 				known = known && !lo.IsNull() && !hi.IsNull()
 				mergeStats(field.Type, &all, types.ColumnStats{Min: lo, Max: hi})

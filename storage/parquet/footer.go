@@ -53,8 +53,17 @@ type chunkMetaData struct {
 	NumValues            int64                      `thrift:"5,required"`
 	DataPageOffset       int64                      `thrift:"9,required"`
 	DictionaryPageOffset int64                      `thrift:"11,optional"`
-	Statistics           format.Statistics          `thrift:"12,optional"`
+	Statistics           statistics                 `thrift:"12,optional"`
 	EncodingStats        []format.PageEncodingStats `thrift:"13,optional"`
+}
+
+// statistics tells a missing count of NULLs from none, as format.Statistics does not.
+type statistics struct {
+	Max       []byte             `thrift:"1,optional"`
+	Min       []byte             `thrift:"2,optional"`
+	NullCount thrift.Null[int64] `thrift:"3,optional"`
+	MaxValue  []byte             `thrift:"5,optional"`
+	MinValue  []byte             `thrift:"6,optional"`
 }
 
 var footers storage.FooterCache[footer]

@@ -24,7 +24,8 @@ const (
 type split struct {
 	file, group int
 	rows        int64
-	first       int64 // its first row in the file
+	first       int64       // its first row in the file
+	best        types.Value // of the request's Lead, or NULL if unknown
 }
 
 type scan struct {
@@ -37,6 +38,7 @@ type scan struct {
 	shelves     shelves
 	splits      []split
 	rows        int64
+	passed      func(split) bool // whether a split is no longer wanted; or nil
 }
 
 // Scan leaves out the row groups whose statistics put them outside the request's bounds.
@@ -58,10 +60,13 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 		for g := range footer.RowGroups {
 			group := &footer.RowGroups[g]
 			if group.NumRows > 0 && !excluded(group) {
-				s.splits, s.rows = append(s.splits, split{i, g, group.NumRows, first}), s.rows+group.NumRows
+				s.splits, s.rows = append(s.splits, split{file: i, group: g, rows: group.NumRows, first: first}), s.rows+group.NumRows
 			}
 			first += group.NumRows
 		}
+	}
+	if req.Lead != nil {
+		s.follow(req.Lead, schema[req.Lead.Column])
 	}
 	return s, nil
 }
@@ -133,7 +138,9 @@ func (r *reader) leaveSplit() {
 func (r *reader) Confine(part int) {
 	size := r.scan.partRows(r.split)
 	r.next = int64(part) * size
-	r.end = r.next + min(size, r.split.rows-r.next)
+	if r.end = r.next + min(size, r.split.rows-r.next); r.scan.passed != nil && r.scan.passed(r.split) {
+		r.end = r.next
+	}
 }
 
 func (r *reader) Next() (int, error) {

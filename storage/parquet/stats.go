@@ -71,7 +71,7 @@ func (f *footer) excluder(schema []types.Field, bounds []storage.Bound, opts Opt
 			}
 			chunk, t := &group.Columns[l.index].MetaData, schema[bounds[i].Column].Type
 			lo, hi := l.extremes(chunk, t, opts)
-			if l.def > 0 && chunk.Statistics.NullCount == group.NumRows || bounds[i].Excludes(t, lo, hi) {
+			if l.def > 0 && chunk.Statistics.NullCount.V == group.NumRows || bounds[i].Excludes(t, lo, hi) {
 				return true
 			}
 		}
@@ -154,7 +154,7 @@ func (f *footer) summarizeLeaves(ctx context.Context, file storage.File) []summa
 		for g := range f.RowGroups {
 			chunk := &f.RowGroups[g].Columns[i].MetaData
 			lo, hi := l.extremes(chunk, l.natural, Options{})
-			s.clustered = mergeStats(l.natural, &s.ColumnStats, types.ColumnStats{Min: lo, Max: hi, Nulls: float64(chunk.Statistics.NullCount)})
+			s.clustered = mergeStats(l.natural, &s.ColumnStats, types.ColumnStats{Min: lo, Max: hi, Nulls: float64(chunk.Statistics.NullCount.V)})
 		}
 		first := &f.RowGroups[0].Columns[i].MetaData
 		if pages.open(r, file.Size, first); fellBack(first) || pages.advance() != nil {
