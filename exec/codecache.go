@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxCombinations is the most codes, or combinations of them, that index an array. More are hashed.
+	// maxCombinations is the most dictionary codes, or combinations of them, that index an array. More are hashed.
 	maxCombinations = 1 << 17
 	// trialRows is how long hashed codes may go on without paying for themselves.
 	trialRows = 1 << 18
@@ -18,14 +18,20 @@ const (
 )
 
 // codeCache finds groups by their keys' dictionary codes, so that a string is hashed and compared once and not in
-// each row. Keys that a join took from the same row have the same codes, which then count as one.
+// each row. Integers of a small range are their own codes, and are not hashed either. Keys that a join took from
+// the same row have the same codes, which then count as one.
 type codeCache struct {
 	stamps []uint64 // by key: its dictionary's, or 0 for a key of fixed width
 	leads  []int    // by key: the first key that has the same codes
 	groups []int32  // by combination, plus one
 
+	axes   []vector.Axis // by key of fixed width
+	sparse bool          // those keys have too many values for an array, or are no integers
+	met    int           // rows
+
 	numbers      *groupTable // of the combinations; nil if they are few enough to compute
-	rows, misses int         // of those that were hashed
+	doubtful     bool        // it may cost more than it saves, as codes alone in an array never do
+	rows, misses int         // while it was
 
 	// Scratch for one batch.
 	codes        []*vector.Vector // by key, with a code of its own for a NULL that is not in the dictionary
@@ -42,22 +48,26 @@ func (c *codeCache) bytes() int64 {
 	return size
 }
 
-// fits reports whether the keys' strings are all in lasting dictionaries, and empties the cache if they are new ones.
-func (c *codeCache) fits(opts Options, keys []*vector.Vector) bool {
+// locate sets each row's combination, if the keys' strings are all in lasting dictionaries. New ones empty the cache.
+func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 	coded, same := false, len(c.stamps) == len(keys)
 	for k, key := range keys {
-		if stamp := stampOf(key); stamp == 0 && key.Width() == 0 {
+		stamp := stampOf(key)
+		if stamp == 0 && key.Width() == 0 {
 			return false
-		} else if coded = coded || stamp != 0; same {
-			same = c.stamps[k] == stamp
+		}
+		coded, same = coded || stamp != 0, same && c.stamps[k] == stamp
+		if stamp == 0 && !key.IsWord() && !c.sparse {
+			c.sparse, same = true, false
 		}
 	}
-	if !coded || c.futile() {
-		c.stamps, c.groups, c.numbers = nil, nil, nil
+	if c.met += n; !coded && c.sparse || c.futile() {
+		c.stamps, c.numbers = nil, nil
+		c.recycle()
 		return false
 	}
 	for len(c.codes) < len(keys) {
-		c.codes = append(c.codes, vector.New(types.Int))
+		c.codes, c.axes = append(c.codes, vector.New(types.Int)), append(c.axes, vector.Axis{})
 	}
 	for k, key := range keys {
 		if key.Dict != nil {
@@ -65,10 +75,12 @@ func (c *codeCache) fits(opts Options, keys []*vector.Vector) bool {
 			same = same && (c.leads[k] == k || sameCodes(c.codes[k], c.codes[c.leads[k]]))
 		}
 	}
-	if !same {
-		c.restart(opts, keys)
-	}
-	return true
+	return same && c.combine(keys, n) || c.restart(opts, keys) && c.combine(keys, n)
+}
+
+func (c *codeCache) recycle() {
+	vector.Recycle(c.groups)
+	c.groups = nil
 }
 
 // futile reports whether so many combinations were new that hashing them only doubles the work.
@@ -95,33 +107,44 @@ func loadCodes(into, key *vector.Vector) {
 
 func sameCodes(a, b *vector.Vector) bool { return bytes.Equal(a.Data, b.Data) }
 
-func (c *codeCache) restart(opts Options, keys []*vector.Vector) {
+// restart reports false if the keys are better hashed as they are, for now.
+func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
 	c.stamps, c.leads = c.stamps[:0], c.leads[:0]
 	var columns []*types.Type
-	size := 1
+	size, words := 1, 0
 	for k, key := range keys {
 		c.stamps, c.leads = append(c.stamps, stampOf(key)), append(c.leads, k)
 		if key.Dict == nil {
-			columns, size = append(columns, key.Type), maxCombinations+1
+			if columns, words = append(columns, key.Type), words+1; !c.sparse {
+				size = min(size*c.axes[k].Cover(key), vector.MaxAxis+1)
+			}
 			continue
 		}
 		c.leads[k] = slices.IndexFunc(c.leads, func(lead int) bool {
 			return keys[lead].Dict != nil && keys[lead].Dict.Len() == key.Dict.Len() && sameCodes(c.codes[lead], c.codes[k])
 		})
 		if c.leads[k] == k {
-			columns, size = append(columns, types.Int), min(size*(key.Dict.Len()+1), maxCombinations+1)
+			columns, size = append(columns, types.Int), min(size*(key.Dict.Len()+1), vector.MaxAxis+1)
 		}
 	}
-	if c.numbers = nil; size > maxCombinations {
-		c.numbers, size = newGroupTable(opts, columns), 0
+	c.sparse = c.sparse || words > 0 && size > vector.MaxAxis
+	c.numbers, c.doubtful = nil, words > 0
+	switch {
+	case words == 0 && size <= maxCombinations:
+	case words == 0 || c.sparse && words < len(keys):
+		c.numbers, c.doubtful, size = newGroupTable(opts, columns), true, 0
+		c.numbers.codes.sparse = true
+	case c.sparse || size > vector.AffordableSlots(c.met):
+		c.stamps = nil
+		return false
 	}
-	c.groups = vector.Sized(c.groups, size)
+	c.groups = vector.Regrown(c.groups[:0], size)
 	clear(c.groups)
+	return true
 }
 
 // lookUp sets the groups, unless some combinations are new. Then it returns a row of each, for remember.
-func (c *codeCache) lookUp(keys []*vector.Vector, groups []int32) []int32 {
-	c.combine(keys, len(groups))
+func (c *codeCache) lookUp(groups []int32) []int32 {
 	c.missing = c.missing[:0]
 	if !c.gather(groups) {
 		for row, combination := range c.combinations {
@@ -130,7 +153,7 @@ func (c *codeCache) lookUp(keys []*vector.Vector, groups []int32) []int32 {
 			}
 		}
 	}
-	if c.numbers != nil {
+	if c.doubtful {
 		c.rows, c.misses = c.rows+len(groups), c.misses+len(c.missing)
 	}
 	return c.missing
@@ -145,12 +168,16 @@ func (c *codeCache) gather(groups []int32) (known bool) {
 	return signs >= 0
 }
 
-func (c *codeCache) combine(keys []*vector.Vector, n int) {
+// combine reports false if an integer is outside its axis.
+func (c *codeCache) combine(keys []*vector.Vector, n int) bool {
 	if c.numbers == nil {
-		combinations := vector.Sized(c.combinations, n)
+		c.combinations = vector.Sized(c.combinations, n)
+		combinations := c.combinations
 		clear(combinations)
 		for k, key := range keys {
-			if c.leads[k] != k {
+			if key.Dict == nil && !c.axes[k].AddDigit(combinations, key) {
+				return false
+			} else if key.Dict == nil || c.leads[k] != k {
 				continue
 			}
 			radix := int32(key.Dict.Len() + 1)
@@ -158,8 +185,7 @@ func (c *codeCache) combine(keys []*vector.Vector, n int) {
 				combinations[i] = combinations[i]*radix + code
 			}
 		}
-		c.combinations = combinations
-		return
+		return true
 	}
 	c.parts = c.parts[:0]
 	for k, key := range keys {
@@ -171,8 +197,9 @@ func (c *codeCache) combine(keys []*vector.Vector, n int) {
 	}
 	c.combinations = append(c.combinations[:0], c.numbers.find(c.parts, n)...)
 	known := len(c.groups)
-	c.groups = vector.Sized(c.groups, c.numbers.len())
+	c.groups = vector.Regrown(c.groups, c.numbers.len())
 	clear(c.groups[known:])
+	return true
 }
 
 // remember takes the groups that were found for the rows that lookUp returned, and sets all groups.

@@ -52,6 +52,7 @@ func (t *groupTable) recycle() {
 	t.keys.Recycle()
 	vector.Recycle(t.hashes)
 	vector.Recycle(t.slots)
+	t.codes.recycle()
 	t.hashes, t.slots = nil, nil
 }
 
@@ -68,13 +69,13 @@ func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
 		clear(t.groups)
 		return t.groups
 	}
-	if !t.codes.fits(t.Options, keys) {
+	if !t.codes.locate(t.Options, keys, n) {
 		t.rowHashes = t.hash(t.rowHashes, keys, n)
 		t.insert(keys, t.rowHashes)
 		return t.groups
 	}
 	t.cached = vector.Sized(t.cached, n)
-	if rows := t.codes.lookUp(keys, t.cached); len(rows) > 0 {
+	if rows := t.codes.lookUp(t.cached); len(rows) > 0 {
 		t.missed.Take(&vector.Batch{Cols: keys}, rows)
 		t.rowHashes = t.hash(t.rowHashes, t.missed.Cols, len(rows))
 		t.codes.remember(t.findHashed(t.missed.Cols, t.rowHashes), t.cached)

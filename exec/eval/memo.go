@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"math"
 	"slices"
 
 	"skep/exec/vector"
@@ -13,8 +12,6 @@ const (
 	memoColumns = 3       // the most that a memo reads
 	memoSlots   = 1 << 16 // the most combinations of their values
 	memoBytes   = 1 << 20 // of results, past which a memo is given up
-	// A memo may have freeSlots, and slotsPerRow for each row that it met, so a small input never pays for a large table.
-	freeSlots, slotsPerRow = 1 << 10, 16
 )
 
 // suitsMemo reports whether e is worth remembering, should its columns turn out to have few values.
@@ -38,8 +35,9 @@ func costly(e *plan.Expr) bool {
 // memo computes an expression once for each combination of its columns' values, such as the few thousand days of a
 // large table. It computes only those that it meets, so it raises where direct would.
 type memo struct {
-	direct  node // in the parent's frame, for the batches that it cannot serve
-	digits  []digit
+	direct  node          // in the parent's frame, for the batches that it cannot serve
+	sources []int         // of its columns in that frame
+	axes    []vector.Axis // by source
 	compile func() (*scope, error)
 	fresh   *scope // for new combinations; compiled when the first is met
 
@@ -51,23 +49,15 @@ type memo struct {
 	combinations, places, missing []int32 // scratch for one batch
 }
 
-// digit is one column's part of a combination: a value's distance from lo, or size for NULL. A string's value is its code.
-type digit struct {
-	source   int
-	lo, size int64
-	stamp    uint64 // of the strings' dictionary
-	words    []int64
-}
-
 func (c *compiler) memo(e *plan.Expr) (node, error) {
 	cols := plan.ReadBy(e)
-	m := &memo{results: vector.New(e.Type), out: vector.New(e.Type)}
+	m := &memo{axes: make([]vector.Axis, len(cols)), results: vector.New(e.Type), out: vector.New(e.Type)}
 	for _, col := range cols {
 		at, err := c.position(col)
 		if err != nil {
 			return nil, err
 		}
-		m.digits = append(m.digits, digit{source: at})
+		m.sources = append(m.sources, at)
 	}
 	*c.memos = append(*c.memos, m)
 	m.compile = func() (*scope, error) {
@@ -105,8 +95,8 @@ func (m *memo) bytes() int64 { return 4*int64(cap(m.slots)) + m.results.Bytes() 
 
 // locate sets the combination of each row, unless they are too many.
 func (m *memo) locate(f *frame) bool {
-	for i := range m.digits {
-		if v := f.cols[m.digits[i].source]; v.Width() == 0 && (v.Dict == nil || v.Dict.Stamp() == 0) {
+	for _, at := range m.sources {
+		if v := f.cols[at]; v.Width() == 0 && (v.Dict == nil || v.Dict.Stamp() == 0) {
 			return false
 		}
 	}
@@ -118,86 +108,28 @@ func (m *memo) locate(f *frame) bool {
 func (m *memo) combine(f *frame) bool {
 	m.combinations = vector.Sized(m.combinations, f.n)
 	clear(m.combinations)
-	for i := range m.digits {
-		d := &m.digits[i]
-		var fits bool
-		switch v := f.cols[d.source]; {
-		case len(m.slots) == 0:
-		case v.Dict != nil:
-			fits = v.Dict.Stamp() == d.stamp && addDigit(m.combinations, v.Codes, v.Nulls, d)
-		case v.Width() == 4:
-			fits = addDigit(m.combinations, vector.Values[int32](v), v.Nulls, d)
-		default:
-			fits = addDigit(m.combinations, v.Words(&d.words), v.Nulls, d)
-		}
-		if !fits {
+	for i, at := range m.sources {
+		if len(m.slots) == 0 || !m.axes[i].AddDigit(m.combinations, f.cols[at]) {
 			return false
 		}
 	}
 	return true
 }
 
-func addDigit[T int32 | int64](combinations []int32, values []T, nulls vector.Bitmap, d *digit) (fits bool) {
-	var furthest uint64
-	lo, radix, values := d.lo, int32(d.size+1), values[:len(combinations)]
-	if len(nulls) == 0 {
-		for i, x := range values {
-			at := uint64(int64(x) - lo)
-			combinations[i], furthest = combinations[i]*radix+int32(at), max(furthest, at)
-		}
-		return furthest < uint64(d.size)
-	}
-	for i, x := range values {
-		at := uint64(d.size)
-		if !nulls.Has(i) {
-			at = uint64(int64(x) - lo)
-			furthest = max(furthest, at)
-		}
-		combinations[i] = combinations[i]*radix + int32(at)
-	}
-	return furthest < uint64(d.size)
-}
-
 // restart makes an empty table that has room for the frame's values and for those met before, if it may.
 func (m *memo) restart(f *frame) bool {
 	m.slots = m.slots[:0]
 	m.results.Reset()
-	slots := int64(1)
-	for i := range m.digits {
-		d := &m.digits[i]
-		if v := f.cols[d.source]; v.Dict != nil {
-			d.stamp, d.size = v.Dict.Stamp(), int64(v.Dict.Len())
-		} else {
-			d.widen(v)
-		}
-		slots = min(slots*(d.size+1), memoSlots+1)
+	slots := 1
+	for i, at := range m.sources {
+		slots = min(slots*m.axes[i].Cover(f.cols[at]), memoSlots+1)
 	}
-	if m.abandoned = slots > memoSlots; m.abandoned || slots > int64(freeSlots+slotsPerRow*m.rows) {
+	if m.abandoned = slots > memoSlots; m.abandoned || slots > vector.AffordableSlots(m.rows) {
 		return false
 	}
-	m.slots = vector.Sized(m.slots, int(slots))
+	m.slots = vector.Sized(m.slots, slots)
 	clear(m.slots)
 	return true
-}
-
-// widen takes in v's values, with a margin, so that values that rise with the rows restart the table only a few times.
-func (d *digit) widen(v *vector.Vector) {
-	lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
-	if d.size > 0 {
-		lo, hi = d.lo, d.lo+d.size-1
-	}
-	for i, x := range v.Words(&d.words) {
-		if !v.IsNull(i) {
-			lo, hi = min(lo, x), max(hi, x)
-		}
-	}
-	switch width := hi - lo; {
-	case lo > hi:
-	case uint64(width) >= memoSlots || lo < math.MinInt64+memoSlots || hi > math.MaxInt64-memoSlots:
-		d.size = memoSlots
-	case width >= d.size:
-		d.lo, d.size = lo-width/8, width+1+width/8*2
-	}
 }
 
 func (m *memo) gather() (known bool) {

@@ -1,0 +1,44 @@
+package session_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"skep/session"
+	"skep/session/sessiontest"
+)
+
+// withSales returns a session whose table t has keys of every kind of range, in many small batches.
+func withSales(t *testing.T) *session.Session {
+	config := sessiontest.Config(t)
+	config.Exec.BatchRows = 64
+	s := sessiontest.Start(t, config).Open("tester")
+	sortedRows(t, s, `CREATE TABLE t PARTITIONED BY (p) AS SELECT id DIV 1500 AS p, id, date_add(DATE'1969-11-01', nullif(pmod(hash(id), 90), 7)) AS day,
+		id DIV 7 - 300 AS rising, 9223372036854775807 - id % 3 AS huge, IF(id < 500, NULL, 4000000000 + id % 5) AS late, id % 3 = 1 AS flag,
+		IF(id = 2999, 1e15, id % 9 / 4)::DECIMAL(18, 2) AS leap, elt(int(id % 4 + 1), 'a', string(id DIV 1000), '', NULL) AS label,
+		nullif(pmod(hash(id, 1), 220), 3) AS item FROM range(6000)`)
+	sortedRows(t, s, `CREATE TABLE items AS SELECT int(id) AS item, string(nullif(id % 7, 2)) AS brand, string(id % 3) AS size, string(id) AS name FROM range(200)`)
+	return s
+}
+
+// An array is never looked up by a code, so the same keys within one are hashed.
+func TestCodesFindTheGroupsThatHashesFind(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(100) {
+		m := newSQLMaker(seed)
+		keys := make([]string, 1+m.IntN(4))
+		for i := range keys {
+			keys[i] = m.oneOf("day", "rising", "huge", "late", "flag", "leap", "label", "p", "brand", "size", "name")
+		}
+		query := "SELECT %s, count(*), sum(id) FROM t " + m.oneOf("", "LEFT", "FULL") + " JOIN items USING (item) GROUP BY ALL"
+		plain := fmt.Sprintf(query, strings.Join(keys, ", "))
+		wrapped := fmt.Sprintf("SELECT %s, n, total FROM (%s) g(%s, n, total)",
+			repeated(len(keys), ", ", func(i int) string { return fmt.Sprintf("k%d[0]", i) }),
+			fmt.Sprintf(query, "array("+strings.Join(keys, "), array(")+")"), repeated(len(keys), ", ", func(i int) string { return fmt.Sprint("k", i) }))
+		if !slices.Equal(sortedRows(t, s, plain), sortedRows(t, s, wrapped)) {
+			t.Fatalf("seed %d: %s", seed, plain)
+		}
+	}
+}
