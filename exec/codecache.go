@@ -30,6 +30,7 @@ type codeCache struct {
 	met    int           // rows
 
 	numbers      *groupTable // of the combinations; nil if they are few enough to compute
+	families     []*family   // by lead, for numbers; nil where the codes serve as they are
 	doubtful     bool        // it may cost more than it saves, as codes alone in an array never do
 	rows, misses int         // while it was
 
@@ -40,10 +41,45 @@ type codeCache struct {
 	missing      []int32
 }
 
+// family numbers the values of the keys that have the same codes. A join's codes are its rows, of which many may
+// hold the same strings, as products do a brand.
+type family struct {
+	members []int
+	table   *groupTable
+	keys    []*vector.Vector
+	numbers *vector.Vector
+}
+
+func (c *codeCache) newFamily(opts Options, keys []*vector.Vector, lead int) *family {
+	f := &family{numbers: vector.New(types.Int)}
+	var columns []*types.Type
+	for k, key := range keys {
+		if c.leads[k] == lead {
+			f.members, columns = append(f.members, k), append(columns, key.Type)
+		}
+	}
+	f.table = newGroupTable(opts, columns)
+	return f
+}
+
+func (f *family) number(keys []*vector.Vector, n int) *vector.Vector {
+	f.keys = f.keys[:0]
+	for _, k := range f.members {
+		f.keys = append(f.keys, keys[k])
+	}
+	copy(vector.Resize[int32](f.numbers, n), f.table.find(f.keys, n))
+	return f.numbers
+}
+
 func (c *codeCache) bytes() int64 {
 	size := 4 * int64(cap(c.groups))
 	if c.numbers != nil {
 		size += c.numbers.bytes()
+	}
+	for _, f := range c.families {
+		if f != nil {
+			size += f.table.bytes()
+		}
 	}
 	return size
 }
@@ -62,7 +98,7 @@ func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 		}
 	}
 	if c.met += n; !coded && c.sparse || c.futile() {
-		c.stamps, c.numbers = nil, nil
+		c.stamps, c.numbers, c.families = nil, nil, nil
 		c.recycle()
 		return false
 	}
@@ -128,12 +164,16 @@ func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
 		}
 	}
 	c.sparse = c.sparse || words > 0 && size > vector.MaxAxis
-	c.numbers, c.doubtful = nil, words > 0
+	c.numbers, c.families, c.doubtful = nil, nil, words > 0
 	switch {
 	case words == 0 && size <= maxCombinations:
 	case words == 0 || c.sparse && words < len(keys):
-		c.numbers, c.doubtful, size = newGroupTable(opts, columns), true, 0
-		c.numbers.codes.sparse = true
+		c.numbers, c.families, c.doubtful, size = newGroupTable(opts, columns), make([]*family, len(keys)), true, 0
+		for k, key := range keys {
+			if c.leads[k] == k && key.Dict != nil && key.Dict.Len() < maxCombinations {
+				c.families[k] = c.newFamily(opts, keys, k)
+			}
+		}
 	case c.sparse || size > vector.AffordableSlots(c.met):
 		c.stamps = nil
 		return false
@@ -191,6 +231,8 @@ func (c *codeCache) combine(keys []*vector.Vector, n int) bool {
 	for k, key := range keys {
 		if key.Dict == nil {
 			c.parts = append(c.parts, key)
+		} else if f := c.families[k]; f != nil {
+			c.parts = append(c.parts, f.number(keys, n))
 		} else if c.leads[k] == k {
 			c.parts = append(c.parts, c.codes[k])
 		}

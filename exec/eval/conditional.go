@@ -10,7 +10,7 @@ import (
 	"skep/sql/types"
 )
 
-// patchwork assembles a vector whose rows are computed in several pieces.
+// patchwork assembles a vector whose rows are computed in several pieces. Values of fixed width go straight to their rows.
 type patchwork struct {
 	pieces, out *vector.Vector
 	places      []int32 // of each row in pieces
@@ -21,12 +21,24 @@ func newPatchwork(t *types.Type) patchwork {
 }
 
 func (p *patchwork) start(n int) {
+	if p.out.Reset(); p.out.Width() > 0 {
+		p.out.SetLen(n)
+		return
+	}
 	p.pieces.Reset()
 	p.places = vector.Sized(p.places, n)
 }
 
-// set gives rows the values of piece, in place of any that they had.
+// set gives ascending rows the values of piece, in place of any that they had.
 func (p *patchwork) set(rows []int32, piece *vector.Vector) {
+	if p.out.Width() > 0 && len(rows) == p.out.Len() {
+		p.out.Reset()
+		p.out.AppendRange(piece, 0, len(rows))
+		return
+	} else if p.out.Width() > 0 {
+		p.out.Scatter(rows, piece)
+		return
+	}
 	start := p.pieces.Len()
 	p.pieces.AppendRange(piece, 0, len(rows))
 	for i, row := range rows {
@@ -35,7 +47,9 @@ func (p *patchwork) set(rows []int32, piece *vector.Vector) {
 }
 
 func (p *patchwork) finish() *vector.Vector {
-	p.out.Take(p.pieces, p.places)
+	if p.out.Width() == 0 {
+		p.out.Take(p.pieces, p.places)
+	}
 	return p.out
 }
 
@@ -61,6 +75,7 @@ type choice struct {
 	open, chosen   []int32
 	result         patchwork
 	literal        bool // all results are, and the pieces are those, so labels come as codes of a lasting dictionary
+	preset         bool // the last result costs nothing, so all rows start with it
 }
 
 func (c *compiler) choice(e *plan.Expr) (node, error) {
@@ -77,7 +92,9 @@ func (c *compiler) choice(e *plan.Expr) (node, error) {
 		}
 		n.conds = append(n.conds, cond)
 	}
-	if n.literal = !slices.ContainsFunc(results, func(e *plan.Expr) bool { return e.Op != plan.OpLiteral }); n.literal {
+	fixed, last := n.result.out.Width() > 0, results[len(results)-1]
+	n.literal = !fixed && !slices.ContainsFunc(results, func(e *plan.Expr) bool { return e.Op != plan.OpLiteral })
+	if n.preset = fixed && (last.Op == plan.OpLiteral || last.Op == plan.OpColumn); n.literal {
 		for _, result := range results {
 			n.result.pieces.AppendValue(result.Value)
 		}
@@ -95,7 +112,16 @@ func (c *choice) eval(f *frame) (*vector.Vector, error) {
 		c.result.start(f.n)
 	}
 	c.open = vector.Sequence(c.open, 0, f.n)
-	for i, result := range c.results {
+	results := c.results
+	if c.preset {
+		otherwise, err := results[len(c.conds)].eval(f, c.open)
+		if err != nil {
+			return nil, err
+		}
+		c.result.set(c.open, otherwise)
+		results = results[:len(c.conds)]
+	}
+	for i, result := range results {
 		picks := vector.Identity(len(c.open))
 		if i < len(c.conds) && len(picks) > 0 {
 			var err error
@@ -116,7 +142,9 @@ func (c *choice) eval(f *frame) (*vector.Vector, error) {
 		} else {
 			c.result.set(c.chosen, piece)
 		}
-		c.open = without(c.open, picks)
+		if i+1 < len(results) {
+			c.open = without(c.open, picks)
+		}
 	}
 	return c.result.finish(), nil
 }

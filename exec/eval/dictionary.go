@@ -24,7 +24,7 @@ type dictionaryMap struct {
 
 	stamp   uint64         // of the dictionary last met
 	rows    int            // met with it so far
-	results *vector.Vector // for its entries and then for NULL, or empty
+	results *vector.Vector // for its entries and then for NULL, if one was met; or empty
 	codes   []int32
 	out     *vector.Vector
 }
@@ -44,6 +44,15 @@ func (d *dictionaryMap) compute(v *vector.Vector) (*vector.Vector, error) {
 	return d.root.eval(d.frame.set(d.input[:], v.Len()))
 }
 
+func (d *dictionaryMap) add(entries *vector.Vector) error {
+	results, err := d.compute(entries)
+	if err == nil {
+		d.results.AppendRange(results, 0, entries.Len())
+		d.results.Seal()
+	}
+	return err
+}
+
 func (d *dictionaryMap) eval(f *frame) (*vector.Vector, error) {
 	v := f.cols[d.source]
 	if v.Dict == nil || v.Dict.Stamp() == 0 {
@@ -58,17 +67,17 @@ func (d *dictionaryMap) eval(f *frame) (*vector.Vector, error) {
 		if d.rows += f.n; d.rows < v.Dict.Len() {
 			return d.compute(v)
 		}
-		for _, entries := range []*vector.Vector{v.Dict, vector.Of(v.Type, types.Null)} {
-			results, err := d.compute(entries)
-			if err != nil {
-				return nil, err
-			}
-			d.results.AppendRange(results, 0, entries.Len())
+		if err := d.add(v.Dict); err != nil {
+			return nil, err
 		}
-		d.results.Seal()
 	}
 	codes := v.Codes
 	if v.HasNulls() {
+		if d.results.Len() == v.Dict.Len() {
+			if err := d.add(vector.Of(v.Type, types.Null)); err != nil {
+				return nil, err
+			}
+		}
 		d.codes = append(d.codes[:0], codes...)
 		for i := range v.Nulls.All() {
 			d.codes[i] = int32(v.Dict.Len())

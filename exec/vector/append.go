@@ -67,7 +67,7 @@ func (v *Vector) EndRow() {
 func (v *Vector) AppendNull() {
 	v.Nulls.Add(v.n)
 	if v.width > 0 {
-		v.resize(v.n + 1)
+		v.SetLen(v.n + 1)
 		clear(v.Data[len(v.Data)-v.width:])
 		return
 	}
@@ -185,11 +185,47 @@ func (v *Vector) gatherNulls(src *Vector, rows []int32) {
 		return
 	}
 	for lo := 0; lo < len(rows); lo += 64 {
-		var word uint64
-		for i, row := range rows[lo:min(lo+64, len(rows))] {
-			word |= src.Nulls.bit(int(row)) << (i & 63)
+		v.Nulls.AddWord(v.n+lo, src.Nulls.gather(rows[lo:min(lo+64, len(rows))]))
+	}
+}
+
+// Scatter sets row rows[i] of a fixed-width vector to row i of src.
+func (v *Vector) Scatter(rows []int32, src *Vector) {
+	for i := 0; v.HasNulls() && i < len(rows); i++ {
+		v.Nulls.Remove(int(rows[i]))
+	}
+	v.Nulls.trim()
+	for i := range src.Nulls.All() {
+		if i < len(rows) {
+			v.Nulls.Add(int(rows[i]))
 		}
-		v.Nulls.AddWord(v.n+lo, word)
+	}
+	if src.Wide {
+		v.Widen()
+	}
+	switch {
+	case src.Type.Kind == types.KindVoid:
+	case v.Wide != src.Wide:
+		for i, row := range rows {
+			Values[decimal.Int128](v)[row] = src.Decimal(i)
+		}
+	case v.width == 1:
+		scatter[int8](v, rows, src)
+	case v.width == 2:
+		scatter[int16](v, rows, src)
+	case v.width == 4:
+		scatter[int32](v, rows, src)
+	case v.width == 8:
+		scatter[int64](v, rows, src)
+	default:
+		scatter[decimal.Int128](v, rows, src)
+	}
+}
+
+func scatter[T Fixed](v *Vector, rows []int32, src *Vector) {
+	to, from := Values[T](v), Values[T](src)[:len(rows)]
+	for i, row := range rows {
+		to[row] = from[i]
 	}
 }
 
@@ -299,7 +335,7 @@ func (v *Vector) Repeat(c Cell, n int) {
 		return
 	}
 	v.AppendCell(c)
-	v.resize(n)
+	v.SetLen(n)
 	for filled := v.width; filled < len(v.Data); filled *= 2 {
 		copy(v.Data[filled:], v.Data[:filled])
 	}

@@ -21,6 +21,18 @@ func (b Bitmap) bit(i int) uint64 {
 	return 0
 }
 
+// gather returns a bit for each of up to 64 rows. It shifts by constants alone, which is quicker on amd64.
+func (b Bitmap) gather(rows []int32) (word uint64) {
+	for i := len(rows) - 1; i >= 0; i-- {
+		var from uint64
+		if w := uint(rows[i]) >> 6; w < uint(len(b)) {
+			from = b[w]
+		}
+		word = 2*word + uint64(Count(from&(1<<(rows[i]&63)) != 0))
+	}
+	return word
+}
+
 // Word returns the 64 rows from i on.
 func (b Bitmap) Word(i int) (word uint64) {
 	w, shift := i>>6, uint(i)&63
@@ -80,6 +92,12 @@ func (b Bitmap) All() iter.Seq[int] {
 				}
 			}
 		}
+	}
+}
+
+func (b *Bitmap) trim() {
+	for len(*b) > 0 && (*b)[len(*b)-1] == 0 {
+		*b = (*b)[:len(*b)-1]
 	}
 }
 

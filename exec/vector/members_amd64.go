@@ -34,3 +34,16 @@ func membersByEights[T int32 | int64](rows []int32, values []T, base int64, set 
 	}
 	return done, membersAVX2(&rows[:done][0], unsafe.Pointer(&values[0]), done, base, &set[0], uint32(span-1), wide, &setBits)
 }
+
+// whereAVX2 takes n flags, a multiple of eight and more than none.
+//
+//go:noescape
+func whereAVX2(rows *int32, flags *bool, n int, want bool, setBits *[256][8]uint8) (found int)
+
+// whereByEights is Where for the first done flags, where the processor allows.
+func whereByEights(rows []int32, flags []bool, want bool) (done, found int) {
+	if done = len(flags) &^ 7; !cpu.X86.HasAVX2 || done == 0 {
+		return 0, 0
+	}
+	return done, whereAVX2(&rows[:done][0], &flags[0], done, want, &setBits)
+}

@@ -66,3 +66,37 @@ look:
 	VZEROUPPER
 	MOVQ DX, found+56(FP)
 	RET
+
+// func whereAVX2(rows *int32, flags *bool, n int, want bool, setBits *[256][8]uint8) (found int)
+TEXT ·whereAVX2(SB), NOSPLIT, $0-48
+	MOVQ         rows+0(FP), DI
+	MOVQ         flags+8(FP), SI
+	MOVQ         n+16(FP), CX
+	MOVBLZX      want+24(FP), AX
+	MOVQ         setBits+32(FP), R9
+	XORL         DX, DX        // found
+	VMOVD        AX, X0
+	VPBROADCASTB X0, X9
+	VPCMPEQD     Y13, Y13, Y13
+	VPSRLD       $31, Y13, Y13
+	VPSLLD       $3, Y13, Y13  // 8
+	VPXOR        Y14, Y14, Y14 // the position of the first of the eight
+
+eight:
+	VMOVQ     (SI), X0
+	VPCMPEQB  X9, X0, X0
+	VPMOVMSKB X0, AX
+	MOVBLZX   AX, AX
+	VPMOVZXBD (R9)(AX*8), Y0
+	VPADDD    Y14, Y0, Y0
+	VMOVDQU   Y0, (DI)(DX*4)
+	POPCNTL   AX, AX
+	ADDQ      AX, DX
+	VPADDD    Y13, Y14, Y14
+	ADDQ      $8, SI
+	SUBQ      $8, CX
+	JGT       eight
+
+	VZEROUPPER
+	MOVQ DX, found+40(FP)
+	RET

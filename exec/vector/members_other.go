@@ -3,3 +3,5 @@
 package vector
 
 func membersByEights[T int32 | int64]([]int32, []T, int64, []uint64) (done, found int) { return 0, 0 }
+
+func whereByEights([]int32, []bool, bool) (done, found int) { return 0, 0 }

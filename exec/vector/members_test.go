@@ -38,6 +38,19 @@ func compareMembers[T int32 | int64](t *testing.T, values []T, base int64, set [
 	return len(want)
 }
 
+func TestWhereAgreesWithThePortableCode(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 9))
+	for n := range 200 {
+		flags, wanted, want := make([]bool, n), r.IntN(2) == 0, make([]int32, n)
+		for i := range flags {
+			flags[i] = r.IntN(1+n%4) == 0
+		}
+		if got, want := Where(nil, flags, wanted), want[:whereFrom(want, flags, 0, wanted)]; !slices.Equal(got, want) {
+			t.Fatalf("%t in %v: got %v, want %v", wanted, flags, got, want)
+		}
+	}
+}
+
 func BenchmarkMembers(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	set, values, rows := make([]uint64, 1<<12), make([]int64, Size), make([]int32, Size)

@@ -10,12 +10,18 @@ func Count(b bool) int {
 
 // Where returns, in buf's memory, the positions at which flags is want.
 func Where(buf []int32, flags []bool, want bool) []int32 {
-	rows, n := Sized(buf, len(flags)), 0
-	for i, flag := range flags {
-		rows[n] = int32(i)
-		n += Count(flag == want)
+	rows := Sized(buf, len(flags))
+	done, found := whereByEights(rows, flags, want)
+	return rows[:found+whereFrom(rows[found:], flags, done, want)]
+}
+
+// whereFrom is the portable Where, of the flags from first on. It returns their number.
+func whereFrom(rows []int32, flags []bool, first int, want bool) (found int) {
+	for i := first; i < len(flags); i++ {
+		rows[found] = int32(i)
+		found += Count(flags[i] == want)
 	}
-	return rows[:n]
+	return found
 }
 
 // DropNulls removes from rows, in place, those that are NULL in v.

@@ -120,11 +120,12 @@ func Values[T Fixed](v *Vector) []T {
 
 // Resize gives a fixed-width vector n rows and returns its values. Added ones are for the caller to set.
 func Resize[T Fixed](v *Vector, n int) []T {
-	v.resize(n)
+	v.SetLen(n)
 	return Values[T](v)
 }
 
-func (v *Vector) resize(n int) {
+// SetLen is Resize for any fixed width.
+func (v *Vector) SetLen(n int) {
 	v.Data = Sized(v.Data, n*v.width)
 	v.n = n
 }
