@@ -6,6 +6,7 @@ import (
 	"skep/exec/eval"
 	"skep/exec/function"
 	"skep/exec/vector"
+	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
 )
@@ -27,48 +28,93 @@ func aggregateOf(e *plan.Expr) (args []*plan.Expr, impl function.Aggregate, err 
 }
 
 func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
+	if sets, number := n.GroupingSets(); sets != nil && x.roomForSets(len(sets.Rows)) {
+		return x.aggregateSets(n, sets, number, d)
+	}
 	memory := x.newMemory()
 	defer memory.Close()
-	keys, wanted := plan.ItemExprs(n.Keys), plan.SetOf(d.cols)
-	g, output, reads := x.newGrouping(memory, exprTypes(keys)), plan.ItemColumns(n.Keys), slices.Clone(keys)
-	defer g.close()
-	main := slices.Clone(keys)
-	var sides []sideCall
-	for _, agg := range n.Aggs {
-		if !wanted[agg.Col.ID] {
-			continue
-		}
-		args, impl, err := aggregateOf(agg.Expr)
-		if err != nil {
-			return err
-		}
-		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
-		if agg.Expr.Agg.Distinct {
-			call.seen = x.newGrouping(memory, exprTypes(slices.Concat(keys, args)))
-			defer call.seen.close()
-		}
-		if call.filter == nil && call.seen == nil {
-			main = append(main, args...)
-		} else {
-			call.feed = g.addFeed()
-			sides = append(sides, call)
-		}
-		g.feeds[call.feed].add(len(g.makers), exprTypes(args))
-		output, reads = append(output, agg.Col), append(reads, agg.Expr)
-		g.makers, g.results, g.positions = append(g.makers, impl), append(g.results, agg.Col.Type), append(g.positions, agg.Expr.Pos)
+	a, err := x.newAggregation(memory, n.Keys, n.Aggs, d.cols)
+	if err != nil {
+		return err
 	}
-
-	input := plan.ReadBy(reads...)
-	front := x.sink(input, func(w *worker) (push, error) { return newAggregator(w, g, main, sides, input) })
+	defer a.close()
+	input := plan.ReadBy(a.reads...)
+	front := x.sink(input, func(w *worker) (push, error) { return a.open(w, input) })
 	front.filters, front.serial = filtersThrough(d.filters, plan.Definitions(n.Keys)), plan.Ordered(n.Input)
 	if err := x.run(n.Input, front); err != nil {
 		return err
 	}
-	for _, call := range sides {
+	if len(n.Keys) == 0 { // the one group exists even without rows
+		p := a.grouping.of(x.workers[0])
+		p.table.find(nil, 0)
+		if err := p.grow(); err != nil {
+			return err
+		}
+	}
+	return a.emit(d)
+}
+
+// aggregation is a grouping, and the expressions that feed it.
+type aggregation struct {
+	grouping    *grouping
+	main, reads []*plan.Expr
+	sides       []sideCall
+	output      []plan.Column
+}
+
+// newAggregation computes those of aggs that are wanted.
+func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Item, wanted []plan.Column) (*aggregation, error) {
+	keys, isWanted := plan.ItemExprs(keyItems), plan.SetOf(wanted)
+	g := x.newGrouping(memory, exprTypes(keys))
+	a := &aggregation{grouping: g, main: slices.Clone(keys), reads: slices.Clone(keys), output: plan.ItemColumns(keyItems)}
+	for _, agg := range aggs {
+		if !isWanted[agg.Col.ID] {
+			continue
+		}
+		args, impl, err := aggregateOf(agg.Expr)
+		if err != nil {
+			return nil, err
+		}
+		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
+		if agg.Expr.Agg.Distinct {
+			call.seen = x.newGrouping(memory, exprTypes(slices.Concat(keys, args)))
+		}
+		if call.filter == nil && call.seen == nil {
+			a.main = append(a.main, args...)
+		} else {
+			call.feed = g.addFeed()
+			a.sides = append(a.sides, call)
+		}
+		g.feeds[call.feed].add(len(g.makers), exprTypes(args))
+		a.output, a.reads = append(a.output, agg.Col), append(a.reads, agg.Expr)
+		g.makers, g.results, g.positions = append(g.makers, impl), append(g.results, agg.Col.Type), append(g.positions, agg.Expr.Pos)
+	}
+	return a, nil
+}
+
+func (a *aggregation) groupings() []*grouping {
+	all := []*grouping{a.grouping}
+	for _, call := range a.sides {
+		if call.seen != nil {
+			all = append(all, call.seen)
+		}
+	}
+	return all
+}
+
+func (a *aggregation) close() {
+	for _, g := range a.groupings() {
+		g.close()
+	}
+}
+
+func (a *aggregation) emit(d *demand) error {
+	g := a.grouping
+	for _, call := range a.sides {
 		if call.seen == nil {
 			continue
 		}
-		err := call.seen.emit(x.sink(nil, func(w *worker) (push, error) {
+		err := call.seen.emit(g.x.sink(nil, func(w *worker) (push, error) {
 			return func(b *vector.Batch) error { return g.add(w, call.feed, b) }, nil
 		}))
 		if err != nil {
@@ -76,14 +122,7 @@ func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
 		}
 		call.seen.close()
 	}
-	if len(keys) == 0 { // the one group exists even without rows
-		p := g.of(x.workers[0])
-		p.table.find(nil, 0)
-		if err := p.grow(); err != nil {
-			return err
-		}
-	}
-	return g.emit(x.narrow(output, d))
+	return g.emit(g.x.narrow(a.output, d))
 }
 
 // aggregator is one worker's side of an Aggregate.
@@ -103,10 +142,10 @@ type filteredArgs struct {
 	program    *eval.Program
 }
 
-func newAggregator(w *worker, g *grouping, main []*plan.Expr, sides []sideCall, input []plan.Column) (p push, err error) {
-	a := &aggregator{worker: w, grouping: g, sides: sides, filtered: make([]*filteredArgs, len(sides))}
-	exprs := slices.Clone(main)
-	for i, call := range sides {
+func (a *aggregation) open(w *worker, input []plan.Column) (p push, err error) {
+	g, exprs := a.grouping, slices.Clone(a.main)
+	own := &aggregator{worker: w, grouping: g, sides: a.sides, filtered: make([]*filteredArgs, len(a.sides))}
+	for i, call := range a.sides {
 		if call.filter == nil {
 			exprs = append(exprs, call.args...)
 			continue
@@ -118,10 +157,10 @@ func newAggregator(w *worker, g *grouping, main []*plan.Expr, sides []sideCall, 
 		if f.program, err = eval.Compile(call.args, input); err != nil {
 			return nil, err
 		}
-		a.filtered[i] = f
+		own.filtered[i] = f
 	}
-	a.program, err = eval.Compile(exprs, input)
-	return a.push, err
+	own.program, err = eval.Compile(exprs, input)
+	return own.push, err
 }
 
 func (a *aggregator) push(b *vector.Batch) error {

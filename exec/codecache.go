@@ -97,6 +97,9 @@ func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 			c.sparse, same = true, false
 		}
 	}
+	if coded && !c.sparse && c.futile() { // the codes may be many for few values
+		c.sparse, same, c.rows, c.misses = true, false, 0, 0
+	}
 	if c.met += n; !coded && c.sparse || c.futile() {
 		c.stamps, c.numbers, c.families = nil, nil, nil
 		c.recycle()

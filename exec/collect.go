@@ -18,6 +18,7 @@ import (
 type collector struct {
 	x        *executor
 	memory   *pool.Budget
+	gauge    *pool.Budget // when it is crowded, the rows spill
 	types    []*types.Type
 	rowBytes int64 // what the operator will need for each row, beside its columns
 	whole    *pool.Account
@@ -46,7 +47,7 @@ type chunk struct {
 
 // newCollector charges memory in the name of consumer, for as long as memory is open.
 func (x *executor) newCollector(memory *pool.Budget, consumer string, columns []*types.Type) *collector {
-	c := &collector{x: x, memory: memory, types: columns, whole: memory.Elastic(consumer), hoards: make([]hoard, len(x.workers))}
+	c := &collector{x: x, memory: memory, gauge: memory, types: columns, whole: memory.Elastic(consumer), hoards: make([]hoard, len(x.workers))}
 	for i := range c.hoards {
 		c.hoards[i].account = memory.Elastic(consumer)
 	}
@@ -72,7 +73,7 @@ func (c *collector) add(w *worker, b *vector.Batch) error {
 	rows := b.Clone()
 	h.chunks = append(h.chunks, chunk{w.pipeline, w.position, rows})
 	err := h.account.Add(rows.Bytes() + c.rowBytes*int64(b.N))
-	if c.overflow == nil || err == nil && !c.x.crowded(c.memory) {
+	if c.overflow == nil || err == nil && !c.x.crowded(c.gauge) {
 		return err
 	}
 	c.spilling.Store(true)
@@ -122,6 +123,27 @@ func (c *collector) flush(t *pool.Task, worker int) (err error) {
 	h.buffer = nil
 	h.account.Release()
 	return err
+}
+
+// thin keeps, unless the rows have spilled, those that keep returns of each run that a worker added. first counts its rows.
+func (c *collector) thin(keep func(worker, first, n int) []int32) error {
+	if c.spilling.Load() {
+		return nil
+	}
+	return c.x.each(len(c.hoards), int(c.memory.Used()/c.rowBytes), func(t *pool.Task, worker int) (err error) {
+		first, chunks := 0, c.hoards[worker].chunks
+		for i := 0; err == nil && i < len(chunks); i++ {
+			all := chunks[i].rows
+			kept := keep(worker, first, all.N)
+			if first += all.N; len(kept) < all.N {
+				chunks[i].rows = vector.NewBatch(c.types)
+				chunks[i].rows.AppendRows(all, kept)
+				all.Recycle()
+			}
+			err = t.Yield()
+		}
+		return err
+	})
 }
 
 // finish returns all rows, or nil if they have gone to the overflow.

@@ -16,8 +16,10 @@ type stored struct {
 
 func (x *executor) store(consumer string, n plan.Node) (s *stored, err error) {
 	cols := n.Output()
-	s = &stored{memory: x.newMemory(), disk: x.newPartitions(plan.Types(cols), nil, 0)}
+	s = &stored{memory: x.kept.Part(), disk: x.newPartitions(plan.Types(cols), nil, 0)}
+	x.current.memory.Store(s.memory)
 	c := x.newCollector(s.memory, consumer, plan.Types(cols)).overflowTo(s.disk.write, partitionBuffer)
+	c.gauge = x.kept
 	d := c.sink(cols)
 	d.serial = plan.Ordered(n) // on disk, rows are in the order in which they came
 	if err = x.run(n, d); err == nil {

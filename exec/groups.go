@@ -19,6 +19,7 @@ type grouping struct {
 	x         *executor
 	owner     *operator
 	memory    *pool.Budget // of the partials
+	gauge     *pool.Budget // when it is crowded, they stop growing
 	buffers   *pool.Budget // of the merge and the backlog
 	keys      []*types.Type
 	feeds     []feed
@@ -46,7 +47,7 @@ type partial struct {
 
 func (x *executor) newGrouping(memory *pool.Budget, keys []*types.Type) *grouping {
 	g := &grouping{x: x, owner: x.current, memory: memory.Part(), buffers: memory.Part(), keys: keys, partials: make([]*partial, len(x.workers))}
-	g.mergers = make([]*partial, len(x.workers))
+	g.gauge, g.mergers = g.memory, make([]*partial, len(x.workers))
 	g.addFeed()
 	return g
 }
@@ -80,7 +81,7 @@ func (g *grouping) add(w *worker, feed int, b *vector.Batch) error {
 	if err := g.update(p, feed, b); err != nil {
 		return err
 	}
-	if p.table.len() > 1 && g.x.crowded(g.memory) {
+	if p.table.len() > 1 && g.x.crowded(g.gauge) {
 		g.filling.Do(func() { g.backlog.Store(g.newBacklog(0)) })
 	}
 	return nil

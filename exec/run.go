@@ -60,6 +60,7 @@ type executor struct {
 	Options
 	task      *pool.Task
 	memory    *pool.Budget
+	kept      *pool.Budget // of all stored rows, which may be of many queries
 	workers   []*worker
 	pipelines int
 	current   *operator // of the node that is being run
@@ -79,6 +80,7 @@ func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 		shared:     map[*plan.Shared]*stored{},
 		levels:     map[*plan.Recursion]*stored{},
 	}
+	x.kept = x.memory.Part()
 	for i := range t.Workers() {
 		x.workers = append(x.workers, &worker{index: i})
 	}

@@ -42,3 +42,46 @@ func TestCodesFindTheGroupsThatHashesFind(t *testing.T) {
 		}
 	}
 }
+
+func TestGroupingSetsAreAUnionOfGroupings(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(80) {
+		m := newSQLMaker(seed)
+		keys := []string{m.oneOf("day", "late", "leap"), m.oneOf("label", "brand"), m.oneOf("flag", "p", "size")}
+		aggs := m.oneOf("count(*), sum(leap), min(name), max(huge)", "avg(rising), count(late)", "count(DISTINCT item), sum(id) FILTER (WHERE flag)", "median(id)")
+		from := "t LEFT JOIN items USING (item) WHERE " + m.oneOf("true", "true", "id < 90", "id < 0")
+		var sets, parts []string
+		for i := range 2 + m.IntN(4) {
+			absent := m.IntN(8) * min(1, i+m.IntN(2)) // the first set often has all keys
+			var set []string
+			shown := slices.Clone(keys)
+			for k, key := range keys {
+				if absent>>k&1 == 0 {
+					set = append(set, key)
+				} else {
+					shown[k] = "NULL"
+				}
+			}
+			sets = append(sets, "("+strings.Join(set, ", ")+")")
+			parts = append(parts, fmt.Sprintf("SELECT %s, %d, %s FROM %s GROUP BY %s", strings.Join(shown, ", "), absent&1, aggs, from, strings.Join(append(set, "id < -1"), ", ")))
+		}
+		query := fmt.Sprintf("SELECT %[1]s, grouping(%s), %s FROM %s GROUP BY %[1]s GROUPING SETS (%[5]s)", strings.Join(keys, ", "), keys[0], aggs, from, strings.Join(sets, ", "))
+		if !slices.Equal(sortedRows(t, s, query), sortedRows(t, s, strings.Join(parts, " UNION ALL "))) {
+			t.Fatalf("seed %d: %s", seed, query)
+		}
+	}
+}
+
+func TestPercentilesAreThoseOfAWholeSort(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(40) {
+		m := newSQLMaker(seed)
+		// A frequency other than a plain 1 makes it sort all values.
+		query := fmt.Sprintf("SELECT percentile(%s, array(0, 1, %g, %g), %%d) FROM range(%d)",
+			m.oneOf("hash(id)", "xxhash64(id) %% 900", "-id / 3", "least(id, 5000)"), m.Float64(), float64(m.IntN(128))/127, 4000+m.IntN(9000))
+		got, want := sortedRows(t, s, fmt.Sprintf(query, 1)), sortedRows(t, s, strings.Replace(fmt.Sprintf(query, 1), "), 1) FROM", "), sign(id + 1)::INT) FROM", 1))
+		if !slices.Equal(got, want) {
+			t.Fatalf("seed %d: %s\ngot %q, want %q", seed, query, got, want)
+		}
+	}
+}

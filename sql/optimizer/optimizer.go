@@ -14,7 +14,10 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"imply filters", fixedPointAfter(implyFilters, pushdownRules...)},
 		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
 		{"prune columns", pruneColumns},
-		{"aggregate before grouping sets", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.aggregateBeforeExpand)) }},
+		{"cascade grouping sets", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.cascadeGroupingSets)) }},
+		{"join partitions' totals", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.joinPartitionTotals)) }},
+	}
+	o.joinPasses = []pass{
 		{"place semi joins", o.placeSemiJoins},
 		{"order joins", o.orderJoins},
 		{"choose build sides", o.chooseBuildSides},
@@ -35,8 +38,10 @@ type pass struct {
 type optimizer struct {
 	env       *plan.Env
 	ids       *plan.IDs
-	passes    []pass
 	estimates *estimator
+
+	passes     []pass
+	joinPasses []pass // they follow, and enter no Shared: a pass that makes one puts its query through them
 
 	subqueries  map[plan.Node]plan.Node
 	shared      map[*plan.Shared]*plan.Shared
@@ -60,7 +65,11 @@ func (o *optimizer) fail(err error) {
 
 // call binds a built-in function that a rewrite needs.
 func (o *optimizer) call(name string, args ...*plan.Expr) *plan.Expr {
-	e, err := o.env.Call(name, args...)
+	return o.callIn(o.env, name, args...)
+}
+
+func (o *optimizer) callIn(env *plan.Env, name string, args ...*plan.Expr) *plan.Expr {
+	e, err := env.Call(name, args...)
 	if err != nil {
 		o.fail(err)
 		return plan.BigInt(0)
@@ -81,7 +90,11 @@ func (o *optimizer) query(root plan.Node) plan.Node {
 	output := root.Output()
 	root = plan.Transform(o.unnest(root), o.innerQueries)
 	o.validate(root, "unnest")
-	for _, p := range o.passes {
+	return exactly(o.through(o.through(root, o.passes), o.joinPasses), output)
+}
+
+func (o *optimizer) through(root plan.Node, passes []pass) plan.Node {
+	for _, p := range passes {
 		if o.err != nil {
 			return root
 		}
@@ -90,7 +103,7 @@ func (o *optimizer) query(root plan.Node) plan.Node {
 			o.validate(root, p.name)
 		}
 	}
-	return exactly(root, output)
+	return root
 }
 
 // innerQueries optimises, once each, the queries that n uses and that run on their own.

@@ -136,11 +136,7 @@ func filterBelowUnary(f *plan.Filter) plan.Node {
 			}
 		}
 	case *plan.Expand:
-		for i, col := range n.Cols {
-			if len(n.Rows) > 0 && !slices.ContainsFunc(n.Rows, func(row []*plan.Expr) bool { return !row[i].Equal(n.Rows[0][i]) }) {
-				handedOn = append(handedOn, plan.Item{Col: col, Expr: n.Rows[0][i]})
-			}
-		}
+		handedOn = commonToAllRows(n)
 	}
 	if len(handedOn) == 0 || slices.ContainsFunc(plan.Exprs(f.Input), (*plan.Expr).Volatile) {
 		return f

@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // JoinKey is an equality between an expression over a join's left input and one over its right.
 type JoinKey struct {
 	Left, Right *Expr
@@ -57,4 +59,24 @@ func Ordered(n Node) bool {
 		return Ordered(n.From.Plan)
 	}
 	return false
+}
+
+// GroupingSets returns the Expand beneath n and a key that numbers its rows from 0, or nil if there are no such.
+// No group then has rows of two sets. All keys are columns.
+func (n *Aggregate) GroupingSets() (sets *Expand, number Column) {
+	sets, ok := n.Input.(*Expand)
+	if !ok || len(sets.Rows) == 0 || slices.ContainsFunc(n.Keys, func(key Item) bool { return !key.Passes() }) {
+		return nil, number
+	}
+	positions := Positions(sets.Cols)
+	for _, key := range n.Keys {
+		numbers := true
+		for i, row := range sets.Rows {
+			numbers = numbers && row[positions[key.Col.ID]].Equal(Int(i))
+		}
+		if numbers {
+			return sets, key.Col
+		}
+	}
+	return nil, number
 }

@@ -13,27 +13,42 @@ func byValue(v *vector.Vector) func(a, b int32) int {
 
 func distinct(v *vector.Vector, rows []int32) []int32 {
 	compare := byValue(v)
-	if !sortNumbers(rows, v, false) {
+	if !sortNumbers(rows, v, false, nil) {
 		slices.SortFunc(rows, compare)
 	}
 	return slices.CompactFunc(rows, func(a, b int32) bool { return compare(a, b) == 0 })
 }
 
 // sortNumbers is a quicker stable sort. It reports false for the values that it cannot take.
-func sortNumbers(rows []int32, v *vector.Vector, desc bool) bool {
+// If wanted is not nil, only the runs of positions for which it is true need come out right.
+func sortNumbers(rows []int32, v *vector.Vector, desc bool, wanted func(lo, hi int) bool) bool {
 	if len(rows) < 8 || v.HasNulls() || !v.IsWord() && !v.Type.IsFloating() {
 		return false
 	}
 	flip := -int64(vector.Count(desc))
-	sortWords(new(vector.Sorter), rows, func(row int32) int64 { return v.OrderWord(int(row)) ^ flip })
+	s := wordSorter{wanted: wanted, word: func(row int32) int64 { return v.OrderWord(int(row)) ^ flip }}
+	if v.IsWord() && v.Width() == 8 {
+		values := vector.Values[int64](v)
+		s.word = func(row int32) int64 { return values[row] ^ flip }
+	}
+	s.sort(rows, 0)
 	return true
 }
 
-// sortWords first deals many rows into ranges, since no budget is charged for the sorter's 32 bytes a row.
-func sortWords(sorter *vector.Sorter, rows []int32, word func(row int32) int64) {
-	const mostRows = 1 << 17
-	if len(rows) <= mostRows {
-		sorter.SortWords(rows, word)
+type wordSorter struct {
+	vector.Sorter
+	word   func(row int32) int64
+	wanted func(lo, hi int) bool
+}
+
+// sort first deals many rows into ranges, since no budget is charged for the sorter's 32 bytes a row, and few ranges may be wanted.
+func (s *wordSorter) sort(rows []int32, first int) {
+	const mostRows, mostToChooseFrom = 1 << 17, 1 << 12
+	word := s.word
+	if s.wanted != nil && !s.wanted(first, first+len(rows)) {
+		return
+	} else if len(rows) <= mostToChooseFrom || len(rows) <= mostRows && s.wanted == nil {
+		s.SortWords(rows, word)
 		return
 	}
 	var pivots [127]int64
@@ -60,12 +75,12 @@ func sortWords(sorter *vector.Sorter, rows []int32, word func(row int32) int64) 
 		next[ranges[i]]++
 	}
 	for r := 0; r < len(starts); r += 2 {
-		sortWords(sorter, rows[starts[r]:starts[r+1]], word)
+		s.sort(rows[starts[r]:starts[r+1]], first+starts[r])
 	}
 }
 
 func sortRows(rows []int32, keys []plan.SortKey, cols []*vector.Vector) {
-	if len(keys) == 1 && sortNumbers(rows, cols[0], keys[0].Desc) {
+	if len(keys) == 1 && sortNumbers(rows, cols[0], keys[0].Desc, nil) {
 		return
 	}
 	slices.SortStableFunc(rows, func(a, b int32) int {

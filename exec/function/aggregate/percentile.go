@@ -106,7 +106,9 @@ func percentiles(c *fn.Call, t *types.Type, desc bool, pick picker) *plan.Expr {
 		wanted = append(wanted, 2)
 	}
 	return collectOnly(c, t, wanted, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
-		sortRows(rows, []plan.SortKey{{Desc: desc}}, cols)
+		if len(cols) > 1 || !sortNumbers(rows, cols[0], desc, near(list, len(rows))) {
+			sortRows(rows, []plan.SortKey{{Desc: desc}}, cols)
+		}
 		r, total := ranked{values: cols[0], rows: rows}, int64(0)
 		for i := 0; len(cols) > 1 && i < len(rows); i++ {
 			switch row := rows[i]; {
@@ -131,6 +133,13 @@ func percentiles(c *fn.Call, t *types.Type, desc bool, pick picker) *plan.Expr {
 		}
 		return nil
 	})
+}
+
+// near tells whether a picker may read any of the positions lo to hi-1, of n.
+func near(fractions []float64, n int) func(lo, hi int) bool {
+	return func(lo, hi int) bool {
+		return slices.ContainsFunc(fractions, func(f float64) bool { return int(f*float64(n)) >= lo-2 && int(f*float64(n)) < hi+2 })
+	}
 }
 
 func exactPercentiles(c *fn.Call, desc bool, pick picker) *plan.Expr {
