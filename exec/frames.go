@@ -18,6 +18,8 @@ type frameAggregator struct {
 	worker    *worker
 	batchRows int
 	newState  function.Aggregate
+	commutes  bool // its states are small, and two merge to the same in either order
+	exact     bool // so do any number, as sums of floats do not
 	args      *vector.Batch
 	taken     *vector.Batch
 
@@ -39,7 +41,7 @@ func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, erro
 		return nil, err
 	}
 	a := &frameAggregator{
-		worker: w.worker, batchRows: w.BatchRows, newState: impl,
+		worker: w.worker, batchRows: w.BatchRows, newState: impl, commutes: commutes(e), exact: !e.Type.IsFloating(),
 		args: &vector.Batch{Cols: args, N: w.rows.N}, taken: vector.NewBatch(exprTypes(exprs)),
 	}
 	distinct, places := distinctFrames(frames)
@@ -65,7 +67,7 @@ func distinctFrames(frames extents) (distinct extents, places []int32) {
 	return distinct, places
 }
 
-// compute appends the value of each frame to out, in the cheapest of three ways.
+// compute appends the value of each frame to out, in the cheapest way.
 func (a *frameAggregator) compute(frames extents, out *vector.Vector) error {
 	direct, growing, widest := 0, 0, 0 // the rows that each way would add
 	for i, start := range frames.start {
@@ -75,6 +77,12 @@ func (a *frameAggregator) compute(frames extents, out *vector.Vector) error {
 			width = int(frames.end[i] - frames.end[i-1])
 		}
 		growing += width
+	}
+	if a.commutes && growing < direct && growing <= 2*a.args.N {
+		return a.computeChained(frames, out)
+	}
+	if a.commutes && a.exact && direct > 4*(a.args.N+len(frames.start)) && widest <= fanOut*a.batchRows && slices.IsSorted(frames.start) && slices.IsSorted(frames.end) {
+		return a.computeSliding(frames, out)
 	}
 	if budget := fanOut * (a.args.N + len(frames.start)); direct > budget {
 		if growing <= budget {

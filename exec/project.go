@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"skep/exec/eval"
 	"skep/exec/vector"
@@ -119,10 +120,14 @@ func (x *executor) filter(n *plan.Filter, d *demand) error {
 		return x.scan(scan, n.Cond, d)
 	}
 	cols := plan.WithReads(d.cols, n.Cond)
-	return x.run(n.Input, x.before(d, cols, func(_ *worker, next push) (push, error) {
+	front := x.before(d, cols, func(_ *worker, next push) (push, error) {
 		cond, err := eval.CompilePredicate(n.Cond, cols)
 		return keeping(cond.Select, d.cols, next), err
-	}))
+	})
+	if w, ok := n.Input.(*plan.Window); ok {
+		front.filters = slices.Concat(d.filters, filtersOn(rankFilters(n.Cond), plan.SetOf(w.Output()[len(w.Input.Output()):])))
+	}
+	return x.run(n.Input, front)
 }
 
 // keeping passes on the rows that pick returns, of the leading columns.

@@ -30,7 +30,13 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	defer runs.file.close()
 	front := x.withGroupedKey(cols, slices.Concat(partition, n.Order), len(partition), c.sink(nil))
 	front.filters = filtersOn(d.filters, partitionCols)
+	thin := func() error { return nil }
+	if top, ok := topRanksOf(n, d.filters); ok {
+		front, thin = x.withPodiums(n, top, c, front)
+	}
 	if err := x.run(n.Input, front); err != nil {
+		return err
+	} else if err := thin(); err != nil {
 		return err
 	}
 	open := func(w *worker, next push) *windower {

@@ -30,7 +30,8 @@ type Accumulator interface {
 	// Update adds row i of args to groups[i]. The vectors are lent for the call.
 	Update(groups []int32, args []*vector.Vector) error
 	// Merge adds group from[i] of other, which the same Aggregate made, to group to[i].
-	// It only reads other, which several workers may be merging at once.
+	// It only reads other, which several workers may be merging at once. Those of sum, count, min
+	// and max take the pairs in order, and may be given themselves.
 	Merge(other Accumulator, from, to []int32) error
 	// Result appends the values of groups lo to hi-1 to out. Updates may follow it, and
 	// several workers may call it at once for different groups.
