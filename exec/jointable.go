@@ -140,6 +140,29 @@ type pairs struct{ probe, build []int32 }
 
 func (p *pairs) reset() { p.probe, p.build = p.probe[:0], p.build[:0] }
 
+// warmedChains is how many chains are walked side by side.
+const warmedChains = 32
+
+// warm brings the first links of the chains of some cursors, from i on, into the cache. Their loads overlap, where follow waits for each.
+func (t *joinTable) warm(c *cursors, i int) {
+	const cachedRows, mostLinks = 1 << 17, 128
+	if len(t.next) <= cachedRows {
+		return
+	}
+	var buf [warmedChains]int32
+	open := buf[:copy(buf[:], c.at[i:])]
+	for links := 0; len(open) > 1 && links < mostLinks; links++ {
+		n := 0
+		for _, at := range open {
+			open[n] = t.next[at] - 1
+			if n += vector.Count(open[n] >= 0); t.hashes != nil {
+				c.touched |= t.hashes[at]
+			}
+		}
+		open = open[:n]
+	}
+}
+
 // follow moves cursor i on by up to quota candidates, and adds them to p.
 func (t *joinTable) follow(c *cursors, i, quota int, p *pairs) {
 	row, at := c.rows[i], c.at[i]

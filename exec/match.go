@@ -133,6 +133,9 @@ func (m *matcher) all(visit func(pairs) error) error {
 	}
 	m.pairs.reset()
 	for i := range c.rows {
+		if i%warmedChains == 0 {
+			m.table.warm(c, i)
+		}
 		for c.at[i] >= 0 {
 			if quota := m.BatchRows - len(m.pairs.probe); m.band != nil {
 				m.band.follow(c, i, quota, &m.pairs)
