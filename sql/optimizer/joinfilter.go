@@ -179,10 +179,7 @@ func leaves(n plan.Node) []plan.Node {
 // impliedOn returns a condition on cols that is true wherever e is. It leaves out calls, which may rely on another term to guard them.
 func impliedOn(e *plan.Expr, cols plan.ColSet) *plan.Expr {
 	if e.Op != plan.OpAnd && e.Op != plan.OpOr {
-		mayRaise := e.Any(func(x *plan.Expr) bool {
-			return x.Fn != nil && !x.Fn.Total || x.Op == plan.OpCast && !widens(x.Args[0].Type, x.Type)
-		})
-		if cols.Covers(e) && !mayRaise {
+		if cols.Covers(e) && !mayRaise(e) {
 			return e
 		}
 		return plan.True
@@ -197,4 +194,10 @@ func impliedOn(e *plan.Expr, cols plan.ColSet) *plan.Expr {
 		return plan.Or(parts...)
 	}
 	return plan.And(parts...)
+}
+
+func mayRaise(e *plan.Expr) bool {
+	return e.Any(func(x *plan.Expr) bool {
+		return x.Fn != nil && !x.Fn.Total || x.Op == plan.OpCast && !widens(x.Args[0].Type, x.Type)
+	})
 }

@@ -14,14 +14,15 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"imply filters", fixedPointAfter(implyFilters, pushdownRules...)},
 		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
 		{"prune columns", pruneColumns},
-		{"cascade grouping sets", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.cascadeGroupingSets)) }},
-		{"join partitions' totals", func(n plan.Node) plan.Node { return plan.Transform(n, on(o.joinPartitionTotals)) }},
+		{"cascade grouping sets", bottomUp(on(o.cascadeGroupingSets))},
+		{"join partitions' totals", bottomUp(on(o.joinPartitionTotals))},
 	}
 	o.joinPasses = []pass{
 		{"place semi joins", o.placeSemiJoins},
 		{"order joins", o.orderJoins},
 		{"choose build sides", o.chooseBuildSides},
 		{"prune columns again", pruneColumns},
+		{"split joins on OR", bottomUp(on(o.splitJoinOnOr))},
 	}
 	return o.run(root)
 }

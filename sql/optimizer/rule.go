@@ -20,6 +20,11 @@ func on[N plan.Node](rewrite func(N) plan.Node) rule {
 	}
 }
 
+// bottomUp returns a pass that applies a rule once to each node, inputs first.
+func bottomUp(apply rule) func(plan.Node) plan.Node {
+	return func(root plan.Node) plan.Node { return plan.Transform(root, apply) }
+}
+
 // maxRounds bounds a fixed point. Stopping early loses speed, never correctness.
 const maxRounds = 32
 

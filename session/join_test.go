@@ -3,6 +3,7 @@ package session_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -26,5 +27,23 @@ func TestBandsKeepEveryMatch(t *testing.T) {
 				t.Fatalf("seed %d, %s:\n%s\ngot  %q\nwant %q", seed, mode.name, fmt.Sprintf(query, cond), got, want)
 			}
 		}
+	}
+}
+
+func TestAJoinOnAlternativesGivesEachPairOnce(t *testing.T) {
+	s, split := withSales(t), 0
+	for seed := range rounds(30) {
+		m := newSQLMaker(seed)
+		cond := "(" + repeated(2+m.IntN(2), " OR ", func(int) string {
+			return m.oneOf("t.item = i.item", "t.item <=> nullif(i.item, 4)", "id = i.item", "rising = i.item AND flag", "label = name AND id = i.item", "label = name AND p > 0")
+		}) + ")" + m.oneOf("", " AND id > i.item")
+		const query = "SELECT id, name FROM t JOIN items i ON %s"
+		split += strings.Count(sortedRows(t, s, "EXPLAIN "+fmt.Sprintf(query, cond))[0], "Union")
+		if !slices.Equal(sortedRows(t, s, fmt.Sprintf(query, cond)), sortedRows(t, s, fmt.Sprintf(query, "IF("+cond+", 1, 0) > 0"))) {
+			t.Fatalf("seed %d: %s", seed, cond)
+		}
+	}
+	if split == 0 {
+		t.Error("no join was split")
 	}
 }
