@@ -30,6 +30,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"decimal/divide", "SELECT sum(price / (1 + price)) FROM t"},
 		{"group/few", "SELECT kind, sum(price) FROM t GROUP BY kind"},
 		{"group/many", "SELECT count(DISTINCT sparse) FROM t"},
+		{"group/sets", "SELECT count(DISTINCT id % 100) FROM t GROUP BY ROLLUP (kind, id % 10)"},
 		{"group/median", "SELECT kind, median(price) FROM t GROUP BY kind"},
 		{"join/dense", "SELECT sum(b.price) FROM t a JOIN t b USING (id)"},
 		{"join/sparse", "SELECT sum(b.price) FROM t a JOIN t b USING (sparse)"},
@@ -37,6 +38,9 @@ func BenchmarkKernels(b *testing.B) {
 		{"join/band", "SELECT sum(b.price) FROM t a JOIN t b ON a.id BETWEEN b.id AND b.id + 1"},
 		{"sort/top", "SELECT id FROM t ORDER BY sparse LIMIT 10"},
 		{"window/rank", "SELECT max(n) FROM (SELECT rank() OVER (PARTITION BY kind ORDER BY price) AS n FROM t)"},
+		{"window/top", "SELECT count(*) FROM (SELECT rank() OVER (PARTITION BY kind ORDER BY price) AS n FROM t) WHERE n <= 10"},
+		{"window/total", "SELECT max(price / n) FROM (SELECT price, sum(price) OVER (PARTITION BY kind) AS n FROM t)"},
+		{"window/moving", "SELECT max(n) FROM (SELECT sum(price) OVER (ORDER BY id ROWS 30 PRECEDING) AS n FROM t)"},
 	} {
 		b.Run(kernel.name, func(b *testing.B) {
 			b.ReportAllocs()
