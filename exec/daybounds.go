@@ -74,7 +74,7 @@ func (d days) untruncated(unit *plan.Expr) days {
 
 // beneath is boundBeneath for a date or timestamp that falls on these days.
 func (d days) beneath(e *plan.Expr) (bound, bool) {
-	perDay := int64(datetime.Day)
+	perDay := datetime.Day
 	if e.Type.Kind == types.KindDate {
 		perDay = 1
 	}

@@ -69,7 +69,7 @@ func TestConditionsOnPartsOfADateKeepTheirRows(t *testing.T) {
 			matched++
 		}
 	}
-	if matched < 50 {
+	if matched < int(rounds(200)/4) {
 		t.Errorf("only %d conditions had rows", matched)
 	}
 }
