@@ -9,6 +9,7 @@ import (
 	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 )
 
 // sideCall is an aggregate function that takes other rows than the rest: it has a FILTER, or DISTINCT.
@@ -17,6 +18,7 @@ type sideCall struct {
 	filter *plan.Expr   // or nil
 	feed   int
 	seen   *grouping // for DISTINCT: its groups are the aggregation's keys and args
+	blocks bool      // they are the keys and blocks of the argument
 }
 
 func aggregateOf(e *plan.Expr) (args []*plan.Expr, impl function.Aggregate, err error) {
@@ -76,7 +78,10 @@ func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Ite
 			return nil, err
 		}
 		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
-		if agg.Expr.Agg.Distinct {
+		inputs := exprTypes(args)
+		if call.blocks = countsIntegers(agg.Expr); call.blocks {
+			call.seen, impl, inputs = x.newBlockGrouping(g, memory), newBlockTotal, []*types.Type{types.BigInt, types.BigInt}
+		} else if agg.Expr.Agg.Distinct {
 			call.seen = x.newGrouping(memory, exprTypes(slices.Concat(keys, args)))
 		}
 		if call.filter == nil && call.seen == nil {
@@ -85,9 +90,9 @@ func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Ite
 			call.feed = g.addFeed()
 			a.sides = append(a.sides, call)
 		}
-		g.feeds[call.feed].add(len(g.makers), exprTypes(args))
+		g.feeds[call.feed].add(len(g.makers), inputs)
 		a.output, a.reads = append(a.output, agg.Col), append(a.reads, agg.Expr)
-		g.makers, g.results, g.positions = append(g.makers, impl), append(g.results, agg.Col.Type), append(g.positions, agg.Expr.Pos)
+		g.addState(impl, agg.Col.Type, agg.Expr.Pos)
 	}
 	return a, nil
 }
@@ -132,6 +137,7 @@ type aggregator struct {
 	program  *eval.Program // the main feed, then the arguments of the side calls without a filter
 	sides    []sideCall
 	filtered []*filteredArgs // by side call
+	blocker  *blocker
 	batch    vector.Batch
 }
 
@@ -144,7 +150,7 @@ type filteredArgs struct {
 
 func (a *aggregation) open(w *worker, input []plan.Column) (p push, err error) {
 	g, exprs := a.grouping, slices.Clone(a.main)
-	own := &aggregator{worker: w, grouping: g, sides: a.sides, filtered: make([]*filteredArgs, len(a.sides))}
+	own := &aggregator{worker: w, grouping: g, sides: a.sides, blocker: newBlocker(), filtered: make([]*filteredArgs, len(a.sides))}
 	for i, call := range a.sides {
 		if call.filter == nil {
 			exprs = append(exprs, call.args...)
@@ -183,6 +189,8 @@ func (a *aggregator) push(b *vector.Batch) error {
 		}
 		switch {
 		case rows == nil:
+		case call.blocks:
+			err = call.seen.add(a.worker, mainFeed, a.blocker.split(rows))
 		case call.seen != nil:
 			err = call.seen.add(a.worker, mainFeed, rows)
 		default:

@@ -70,6 +70,7 @@ func (o *groupOutput) without(p *partial, lo, hi int, skipped vector.Bitmap) (*v
 	states := make([]function.Accumulator, len(o.makers))
 	for i, newState := range o.makers {
 		states[i] = newState()
+		defer states[i].Recycle()
 		states[i].Grow(n)
 		if err := states[i].Merge(p.states[i], o.groups, vector.Identity(n)); err != nil {
 			return nil, err

@@ -15,7 +15,7 @@ import (
 type groupRun struct {
 	partial, lo, hi int
 	min, max        int64 // of one key
-	shared          bool  // another partial may have some of them
+	shared          bool  // the range does not set them apart: they have a NULL, or another partial may have some of them
 }
 
 // noteMorsel ends a run if the worker has gone on to another morsel.
@@ -105,5 +105,9 @@ func (r *groupRun) measure(key *vector.Vector) {
 }
 
 func extremes[T vector.Integer](values []T) (least, greatest int64) {
-	return int64(slices.Min(values)), int64(slices.Max(values))
+	least, greatest = int64(values[0]), int64(values[0])
+	for _, x := range values {
+		least, greatest = min(least, int64(x)), max(greatest, int64(x))
+	}
+	return least, greatest
 }

@@ -52,10 +52,21 @@ func (x *executor) newGrouping(memory *pool.Budget, keys []*types.Type) *groupin
 	return g
 }
 
+func (g *grouping) addState(maker function.Aggregate, result *types.Type, at sqlerr.Pos) {
+	g.makers, g.results, g.positions = append(g.makers, maker), append(g.results, result), append(g.positions, at)
+}
+
+func recycleStates(states []function.Accumulator) {
+	for _, state := range states {
+		state.Recycle()
+	}
+}
+
 func (g *grouping) close() {
 	for _, p := range slices.Concat(g.partials, g.mergers) {
 		if p != nil {
 			p.table.recycle()
+			recycleStates(p.states)
 		}
 	}
 	clear(g.partials)
@@ -104,6 +115,7 @@ func (g *grouping) update(p *partial, feed int, b *vector.Batch) error {
 
 func (g *grouping) restart(p *partial) {
 	p.table.reset()
+	recycleStates(p.states)
 	p.states, p.runEnds = p.states[:0], nil
 	for _, newState := range g.makers {
 		p.states = append(p.states, newState())
@@ -134,6 +146,16 @@ func (p *partial) filled() int64 {
 		size += state.Bytes()
 	}
 	return size
+}
+
+// weight is p's groups, or more if their states hold many rows, as a percentile's do.
+func (p *partial) weight() int {
+	const bytesOfGroup = 256
+	weight := p.table.len()
+	for _, state := range p.states {
+		weight = max(weight, int(state.Bytes()/bytesOfGroup))
+	}
+	return weight
 }
 
 // absorb merges the given groups of other into p.
@@ -168,12 +190,12 @@ const partitionBatches = 8
 // emit pushes the keys and results of all groups into d.
 func (g *grouping) emit(d *demand) error {
 	partials := slices.DeleteFunc(slices.Clone(g.partials), func(p *partial) bool { return p == nil || p.table.len() == 0 })
-	total := 0
+	total, weight := 0, 0
 	for _, p := range partials {
-		total += p.table.len()
+		total, weight = total+p.table.len(), weight+p.weight()
 	}
-	if g.backlog.Load() != nil || len(partials) > 1 && total > partitionBatches*g.x.BatchRows {
-		return g.emitPartitioned(partials, total, d)
+	if g.backlog.Load() != nil || len(partials) > 1 && len(g.keys) > 0 && weight > partitionBatches*g.x.BatchRows {
+		return g.emitPartitioned(partials, total, weight, d)
 	}
 	if len(partials) == 0 {
 		return nil
@@ -191,14 +213,14 @@ func (g *grouping) emit(d *demand) error {
 
 // emitPartitioned divides the groups by hash. Each partition is a morsel that one worker merges and pushes on.
 // The groups that need no merge follow.
-func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (err error) {
+func (g *grouping) emitPartitioned(partials []*partial, total, weight int, d *demand) (err error) {
 	var complete []groupRun
 	var rest [][]int32
-	backlog, merging := g.backlog.Load(), total
+	backlog, merging := g.backlog.Load(), weight
 	if backlog == nil {
 		complete, rest, err = g.completeRuns(partials, total)
 	} else {
-		total = math.MaxInt
+		total, weight = math.MaxInt, math.MaxInt
 		err = g.x.each(len(g.partials), total, backlog.flush)
 	}
 	if err != nil {
@@ -231,7 +253,7 @@ func (g *grouping) emitPartitioned(partials []*partial, total int, d *demand) (e
 		}
 	}
 	runs := slices.Collect(slices.Chunk(complete, morselBatches))
-	return g.x.drive(source{morsels: 1<<width + len(runs), rows: int64(total), open: func(w *worker, next push) (func(int) error, error) {
+	return g.x.drive(source{morsels: 1<<width + len(runs), rows: int64(weight), open: func(w *worker, next push) (func(int) error, error) {
 		merged, out := g.newPartial(g.buffers), g.newOutput(next)
 		g.mergers[w.index] = merged
 		return func(partition int) error {

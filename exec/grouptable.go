@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"math/bits"
+
 	"skep/exec/vector"
 	"skep/sql/types"
 )
@@ -13,8 +15,10 @@ type groupTable struct {
 	slots  []uint64      // open addressing: a hash's high half over its group plus one, or 0
 
 	codes codeCache
+	reach reach
 
 	// Scratch for one batch.
+	streaks             streaks
 	rowHashes           []uint64
 	places              []uint32
 	groups, cached      []int32
@@ -26,10 +30,12 @@ type groupTable struct {
 }
 
 const (
-	tagMask     = 0xffffffff_00000000
-	minSlots    = 64
-	cachedSlots = 1 << 14
+	tagMask  = 0xffffffff_00000000
+	minSlots = 64
 )
+
+// cachedSlots is the size up to which a table stays in a core's cache.
+func (o Options) cachedSlots() int { return 8 * o.BatchRows }
 
 func newGroupTable(opts Options, keys []*types.Type) *groupTable {
 	return &groupTable{Options: opts, keys: vector.NewBatch(keys), missed: vector.NewBatch(keys), slots: make([]uint64, minSlots)}
@@ -45,7 +51,7 @@ func (t *groupTable) reset() {
 	t.keys.Reset()
 	t.hashes = t.hashes[:0]
 	clear(t.slots)
-	t.codes.stamps = nil
+	t.codes.stamps, t.reach = nil, reach{}
 }
 
 func (t *groupTable) recycle() {
@@ -63,24 +69,30 @@ func (t *groupTable) setSlots(n int) {
 
 // find returns the group of each of n rows, adding the groups that are new. The result is good until the next call.
 func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
-	t.groups = vector.Sized(t.groups, n)
 	if len(keys) == 0 {
-		t.keys.N = 1
+		t.keys.N, t.groups = 1, vector.Sized(t.groups, n)
 		clear(t.groups)
 		return t.groups
 	}
-	if !t.codes.locate(t.Options, keys, n) {
-		t.rowHashes = t.hash(t.rowHashes, keys, n)
-		t.insert(keys, t.rowHashes)
-		return t.groups
-	}
 	t.cached = vector.Sized(t.cached, n)
-	if rows := t.codes.lookUp(t.cached); len(rows) > 0 {
-		t.missed.Take(&vector.Batch{Cols: keys}, rows)
-		t.rowHashes = t.hash(t.rowHashes, t.missed.Cols, len(rows))
-		t.codes.remember(t.findHashed(t.missed.Cols, t.rowHashes), t.cached)
+	switch {
+	case t.codes.locate(t.Options, keys, n):
+		if rows := t.codes.lookUp(t.cached); len(rows) > 0 {
+			t.codes.remember(t.findRows(keys, rows), t.cached)
+		}
+	case t.streaks.find(keys, n):
+		t.streaks.spread(t.findRows(keys, t.streaks.firsts), t.cached)
+	default:
+		t.rowHashes = t.hash(t.rowHashes, keys, n)
+		return t.findHashed(keys, t.rowHashes)
 	}
 	return t.cached
+}
+
+func (t *groupTable) findRows(keys []*vector.Vector, rows []int32) []int32 {
+	t.missed.Take(&vector.Batch{Cols: keys}, rows)
+	t.rowHashes = t.hash(t.rowHashes, t.missed.Cols, len(rows))
+	return t.findHashed(t.missed.Cols, t.rowHashes)
 }
 
 // findHashed is find for rows whose hashes are known.
@@ -97,12 +109,12 @@ func (t *groupTable) findHashed(keys []*vector.Vector, hashes []uint64) []int32 
 // at a time; the rare row whose hash misled it goes round again from the next slot.
 func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 	rows := vector.Identity(len(hashes))
-	t.reserve(t.len() + len(rows))
+	t.reserve(keys, len(rows))
 	t.places = vector.Sized(t.places, len(hashes))
 	for row, hash := range hashes {
 		t.places[row] = uint32(hash)
 	}
-	if len(t.slots) > cachedSlots {
+	if len(t.slots) > t.cachedSlots() {
 		// These loads do not wait for each other, as those of the search would.
 		for _, at := range t.places {
 			t.touched |= t.slots[at&uint32(len(t.slots)-1)]
@@ -153,22 +165,27 @@ func (t *groupTable) claim(hashes []uint64, rows []int32) {
 	t.doubt, t.candidates = doubt[:n], candidates[:n]
 }
 
-// reserve keeps the slots at most half full with that many groups.
-func (t *groupTable) reserve(groups int) {
-	size := len(t.slots)
-	for size < 2*groups {
-		size *= 2
-	}
-	if size == len(t.slots) {
+// reserve puts into the slots the groups that n rows could have, and keeps them at most half full should all be new.
+func (t *groupTable) reserve(keys []*vector.Vector, n int) {
+	if n == 0 || 2*(t.len()-t.reach.absent+n) <= len(t.slots) && t.reach.covers(keys, n) {
 		return
 	}
-	t.setSlots(size)
-	mask := uint64(size - 1)
-	for group, hash := range t.hashes {
+	if size := slotsFor(t.len() + n); size <= t.cachedSlots() && t.reach.blocks == nil || !t.narrow(keys, n) {
+		t.setSlots(size)
+		t.index(0, t.len())
+	}
+}
+
+func slotsFor(groups int) int { return max(minSlots, 1<<bits.Len(uint(2*groups-1))) }
+
+// index puts the groups lo to hi-1 into the slots.
+func (t *groupTable) index(lo, hi int) {
+	mask := uint64(len(t.slots) - 1)
+	for i, hash := range t.hashes[lo:hi] {
 		at := hash & mask
 		for t.slots[at] != 0 {
 			at = (at + 1) & mask
 		}
-		t.slots[at] = hash&tagMask | uint64(group+1)
+		t.slots[at] = hash&tagMask | uint64(lo+i+1)
 	}
 }

@@ -106,7 +106,7 @@ func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int
 		c.rows[found], c.at[found] = int32(row), head-1
 		found += vector.Count(head != 0)
 	}
-	if c.rows, c.at = c.rows[:found], c.at[:found]; len(t.next) > cachedSlots {
+	if c.rows, c.at = c.rows[:found], c.at[:found]; len(t.next) > opts.cachedSlots() {
 		// These loads do not wait for each other, as those of follow would.
 		var touched uint64
 		for _, at := range c.at {

@@ -85,3 +85,25 @@ func TestPercentilesAreThoseOfAWholeSort(t *testing.T) {
 		}
 	}
 }
+
+func TestDistinctIntegersAreAsManyAsTheirTexts(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(60) {
+		m := newSQLMaker(seed)
+		value := m.oneOf("id", "day", "rising", "huge", "-huge - 1", "late", "item", "xxhash64(item)", "tinyint(id % 256 - 128)", "timestamp_micros(rising)")
+		query := "SELECT count(DISTINCT %s) " + m.oneOf("", "FILTER (WHERE flag)") + ", count(*) FROM t " + m.oneOf("", "WHERE id < 500", "WHERE id < 0") +
+			m.oneOf("", " GROUP BY label", " GROUP BY id DIV 9", " GROUP BY ROLLUP (flag, day)")
+		if !slices.Equal(sortedRows(t, s, fmt.Sprintf(query, value)), sortedRows(t, s, fmt.Sprintf(query, "string("+value+")"))) {
+			t.Fatalf("seed %d: "+query, seed, value)
+		}
+	}
+}
+
+func TestExtremesOfWideDecimalsAreTheEndsOfASort(t *testing.T) {
+	s := withSales(t)
+	got := sortedRows(t, s, `SELECT count(*), count_if(low <=> array_min(list) AND high <=> array_max(list)) FROM (
+		SELECT min(x) AS low, max(x) AS high, collect_list(x) AS list FROM (SELECT id, (item - 99) * IF(id < 3000, 1BD, 1e25BD) / 7 AS x FROM t) GROUP BY id % 2000 DIV 2)`)
+	if want := sortedRows(t, s, "SELECT 1000, 1000"); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

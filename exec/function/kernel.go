@@ -38,6 +38,8 @@ type Accumulator interface {
 	Result(lo, hi int, out *vector.Vector) error
 	// Bytes estimates the memory held, in constant time.
 	Bytes() int64
+	// Recycle gives up the memory for other queries. It is optional, and the last call.
+	Recycle()
 }
 
 // Aggregate makes an accumulator without groups.

@@ -123,6 +123,30 @@ func MarkUnequal(unequal []bool, a *Vector, aRows []int32, b *Vector, bRows []in
 	return found
 }
 
+// MarkStarts sets starts[i] for the first row of v, and where row i differs from the one before it. NULL equals NULL.
+func MarkStarts(starts []bool, v *Vector) {
+	if len(starts) == 0 {
+		return
+	}
+	starts[0] = true
+	switch words := v.IsWord() && !v.HasNulls(); {
+	case words && v.width == 8:
+		markStarts(starts, Values[int64](v))
+	case words && v.width == 4:
+		markStarts(starts, Values[int32](v))
+	default:
+		rows := Identity(len(starts))
+		MarkUnequal(starts[1:], v, rows[1:], v, rows)
+	}
+}
+
+func markStarts[T Integer](starts []bool, values []T) {
+	before := values[0]
+	for i, x := range values[:len(starts)] {
+		starts[i], before = Count(starts[i])|Count(x != before) != 0, x
+	}
+}
+
 // warm brings a large flat vector's strings into the cache. Its loads overlap, where a comparison would wait for each.
 func (v *Vector) warm(rows []int32) {
 	const cachedRows = 1 << 14

@@ -12,97 +12,11 @@ import (
 	"skep/sql/types"
 )
 
-// A summary appends a group's result, from its rows of cols in the order in which they came. It may reorder rows.
-type summary func(out *vector.Vector, cols []*vector.Vector, rows []int32) error
-
-// collector keeps every row whose first column is not NULL, chained by group from the newest back.
-type collector struct {
-	perGroup[int32] // the newest row, counted from 1
-	wanted          []int32
-	kept            *vector.Batch
-	previous        []int32
-	chosen          []int32
-	summarize       summary
-}
-
-// collect keeps Args and then the WITHIN GROUP keys.
-func collect(c *fn.Call, t *types.Type, summarize summary) *plan.Expr {
-	return collectOnly(c, t, vector.Identity(len(c.Args)+len(c.Agg.Order)), summarize)
-}
-
-// collectOnly keeps those of collect's columns that are listed.
-func collectOnly(c *fn.Call, t *types.Type, wanted []int32, summarize summary) *plan.Expr {
-	inputs := slices.Concat(c.Args, plan.KeyExprs(c.Agg.Order))
-	var columns []*types.Type
-	for _, at := range wanted {
-		columns = append(columns, inputs[at].Type)
-	}
-	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator {
-		return &collector{wanted: wanted, kept: vector.NewBatch(columns), summarize: summarize}
-	}))
-}
-
 // ofDistinct returns a call that takes each value once, which spills and runs on all workers. A window cannot do that.
 func ofDistinct(c *fn.Call) *fn.Call {
 	once := *c
 	once.Agg.Distinct = true
 	return &once
-}
-
-func (a *collector) link(g int32) {
-	a.previous = append(a.previous, a.states[g])
-	a.states[g] = int32(len(a.previous))
-}
-
-func (a *collector) Update(groups []int32, args []*vector.Vector) error {
-	a.chosen = a.chosen[:0]
-	for i, g := range groups {
-		if !args[0].IsNull(i) {
-			a.chosen = append(a.chosen, int32(i))
-			a.link(g)
-		}
-	}
-	for i, col := range a.kept.Cols {
-		col.AppendRows(args[a.wanted[i]], a.chosen)
-	}
-	a.kept.N += len(a.chosen)
-	return nil
-}
-
-func (a *collector) rowsOf(buf []int32, g int) []int32 {
-	buf = buf[:0]
-	for row := a.states[g]; row != 0; row = a.previous[row-1] {
-		buf = append(buf, row-1)
-	}
-	slices.Reverse(buf)
-	return buf
-}
-
-func (a *collector) Merge(other fn.Accumulator, from, to []int32) error {
-	o := other.(*collector)
-	for i, g := range to {
-		a.chosen = o.rowsOf(a.chosen, int(from[i]))
-		for range a.chosen {
-			a.link(g)
-		}
-		a.kept.AppendRows(o.kept, a.chosen)
-	}
-	return nil
-}
-
-func (a *collector) Result(lo, hi int, out *vector.Vector) error {
-	var rows []int32
-	for g := lo; g < hi; g++ {
-		rows = a.rowsOf(rows, g)
-		if err := a.summarize(out, a.kept.Cols, rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a *collector) Bytes() int64 {
-	return a.perGroup.Bytes() + a.kept.Bytes() + 4*int64(cap(a.previous))
 }
 
 // nullIfEmpty spares a summary the groups without rows.

@@ -24,7 +24,7 @@ func countIf(c *fn.Call) *plan.Expr {
 }
 
 type counter struct {
-	perGroup[int64]
+	plainStates[int64]
 	skipped vector.Bitmap
 }
 

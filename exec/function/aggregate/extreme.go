@@ -19,6 +19,8 @@ func extreme(sign int) fn.Binder {
 			switch {
 			case t.IsCounted() || t.Kind == types.KindBoolean || t.Kind == types.KindDecimal && t.Precision <= 18:
 				return &integerExtreme{flip: int64(min(sign, 0))}
+			case t.Kind == types.KindDecimal:
+				return &decimalExtreme{sign: sign}
 			case t.IsFloating():
 				return &floatExtreme{sign: sign}
 			}
@@ -29,14 +31,16 @@ func extreme(sign int) fn.Binder {
 
 // integerExtreme finds maxima. For minima it flips all bits, which reverses the order.
 type integerExtreme struct {
-	perGroup[maybe[int64]]
+	plainStates[maybe[int64]]
 	flip int64
 }
 
 func raiseTo(s *maybe[int64], x int64) {
-	if x > s.value || !s.seen {
-		s.value, s.seen = x, true
+	best := max(s.value, x) // without a branch, which small groups would mispredict
+	if !s.seen {
+		best = x
 	}
+	s.value, s.seen = best, true
 }
 
 func raiseAll[T vector.Integer](a *integerExtreme, groups []int32, v *vector.Vector) {
@@ -79,6 +83,16 @@ func (a *integerExtreme) Merge(other fn.Accumulator, from, to []int32) error {
 }
 
 func (a *integerExtreme) Result(lo, hi int, out *vector.Vector) error {
+	if start := out.Len(); out.Width() == 8 {
+		values := vector.Resize[int64](out, start+hi-lo)[start:]
+		for i, s := range a.states[lo:hi] {
+			if values[i] = s.value ^ a.flip; !s.seen {
+				values[i] = 0
+				out.Nulls.Add(start + i)
+			}
+		}
+		return nil
+	}
 	for _, s := range a.states[lo:hi] {
 		switch {
 		case !s.seen:
@@ -92,8 +106,49 @@ func (a *integerExtreme) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
+type decimalExtreme struct {
+	plainStates[maybe[decimal.Int128]]
+	sign int
+}
+
+func (a *decimalExtreme) offer(g int32, x decimal.Int128) {
+	if s := &a.states[g]; !s.seen || x.Cmp(s.value) == a.sign {
+		s.value, s.seen = x, true
+	}
+}
+
+func (a *decimalExtreme) Update(groups []int32, args []*vector.Vector) error {
+	for i, g := range groups {
+		if !args[0].IsNull(i) {
+			a.offer(g, args[0].Decimal(i))
+		}
+	}
+	return nil
+}
+
+func (a *decimalExtreme) Merge(other fn.Accumulator, from, to []int32) error {
+	states := other.(*decimalExtreme).states
+	for i, g := range to {
+		if s := states[from[i]]; s.seen {
+			a.offer(g, s.value)
+		}
+	}
+	return nil
+}
+
+func (a *decimalExtreme) Result(lo, hi int, out *vector.Vector) error {
+	for _, s := range a.states[lo:hi] {
+		if s.seen {
+			out.AppendDecimal(s.value)
+		} else {
+			out.AppendNull()
+		}
+	}
+	return nil
+}
+
 type floatExtreme struct {
-	perGroup[maybe[float64]]
+	plainStates[maybe[float64]]
 	sign int
 }
 
@@ -158,10 +213,10 @@ func positional(last bool) fn.Binder {
 
 // chooser keeps one row of any types for each group. Its last argument decides which, and its first is the result.
 type chooser struct {
-	perGroup[int32] // a row of kept, counted from 1
-	kept            *vector.Batch
-	skipNulls       bool
-	replaces        func(row, kept vector.Cell) bool
+	plainStates[int32] // a row of kept, counted from 1
+	kept               *vector.Batch
+	skipNulls          bool
+	replaces           func(row, kept vector.Cell) bool
 }
 
 func newChooser(c *fn.Call, skipNulls bool, replaces func(row, kept vector.Cell) bool) *chooser {
@@ -222,4 +277,4 @@ func (a *chooser) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-func (a *chooser) Bytes() int64 { return a.perGroup.Bytes() + a.kept.Bytes() }
+func (a *chooser) Bytes() int64 { return a.plainStates.Bytes() + a.kept.Bytes() }

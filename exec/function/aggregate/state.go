@@ -5,6 +5,7 @@ import (
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
+	"skep/sql/decimal"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -22,6 +23,29 @@ func (p *perGroup[S]) Grow(n int) {
 func (p *perGroup[S]) Bytes() int64 {
 	var state S
 	return int64(cap(p.states)) * int64(unsafe.Sizeof(state))
+}
+
+func (p *perGroup[S]) Recycle() {}
+
+// plainStates is perGroup for states without pointers, whose memory can be recycled.
+type plainStates[S int32 | int64 | total | maybe[int64] | maybe[float64] | maybe[decimal.Int128]] struct {
+	states []S
+	memory []uint64
+}
+
+func (p *plainStates[S]) Grow(n int) {
+	if old := len(p.states); n > old {
+		p.memory = vector.Regrown(p.memory, (n*int(unsafe.Sizeof(p.states[0]))+7)/8)
+		p.states = unsafe.Slice((*S)(unsafe.Pointer(unsafe.SliceData(p.memory))), n)
+		clear(p.states[old:])
+	}
+}
+
+func (p *plainStates[S]) Bytes() int64 { return 8 * int64(cap(p.memory)) }
+
+func (p *plainStates[S]) Recycle() {
+	vector.Recycle(p.memory)
+	p.states, p.memory = nil, nil
 }
 
 // fold is an aggregate as three functions of one group's state. Rows with a NULL argument are skipped.

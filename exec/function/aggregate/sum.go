@@ -50,7 +50,7 @@ func (t *total) add(x decimal.Int128) {
 }
 
 type exactSum struct {
-	perGroup[total]
+	plainStates[total]
 	call *fn.Call
 }
 
@@ -111,6 +111,9 @@ func (a *exactSum) Merge(other fn.Accumulator, from, to []int32) error {
 
 func (a *exactSum) Result(lo, hi int, out *vector.Vector) error {
 	c, t := a.call, out.Type
+	if out.Width() == 8 && appendNarrow(out, a.states[lo:hi]) {
+		return nil
+	}
 	for _, s := range a.states[lo:hi] {
 		x := int64(s.sum.Lo)
 		switch isDecimal := t.Kind == types.KindDecimal; {
@@ -135,7 +138,25 @@ func (a *exactSum) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-type floatSum struct{ perGroup[maybe[float64]] }
+// appendNarrow is Result where every sum is there and has at most 18 digits. If not, it appends nothing.
+func appendNarrow(out *vector.Vector, totals []total) bool {
+	start, limit, fits := out.Len(), int64(1e18), true
+	if t := out.Type; t.Kind == types.KindDecimal && t.Precision < 18 {
+		limit = int64(math.Pow10(t.Precision))
+	}
+	sums := vector.Resize[int64](out, start+len(totals))[start:]
+	for i := range totals {
+		s := &totals[i]
+		sums[i] = int64(s.sum.Lo)
+		fits = fits && s.seen && s.wraps == 0 && s.sum.IsInt64() && -limit < sums[i] && sums[i] < limit
+	}
+	if !fits {
+		out.Truncate(start)
+	}
+	return fits
+}
+
+type floatSum struct{ plainStates[maybe[float64]] }
 
 func (a *floatSum) Update(groups []int32, args []*vector.Vector) error {
 	xs, nulls, sums := vector.Values[float64](args[0])[:len(groups)], args[0].Nulls, a.states

@@ -214,3 +214,5 @@ func (a *variantTypes) Result(lo, hi int, out *vector.Vector) error {
 }
 
 func (a *variantTypes) Bytes() int64 { return 512 * int64(len(a.merged)) }
+
+func (a *variantTypes) Recycle() {}

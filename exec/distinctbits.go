@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"math/bits"
+	"slices"
+
+	"skep/exec/function"
+	"skep/exec/vector"
+	"skep/pool"
+	"skep/sql/plan"
+	"skep/sql/types"
+)
+
+// count(DISTINCT) of integers groups by blocks of 64 values, with a bit for each. Ids lie close together, so there are
+// far fewer blocks than values, and they stay in the cache.
+
+func countsIntegers(e *plan.Expr) bool {
+	return e.Agg.Distinct && e.Name == "count" && len(e.Args) == 1 && e.Args[0].Type.IsCounted()
+}
+
+// newBlockGrouping takes the batches of a blocker. It gives the keys, a block, and the number of values in it.
+func (x *executor) newBlockGrouping(g *grouping, memory *pool.Budget) *grouping {
+	blocks := x.newGrouping(memory, append(slices.Clone(g.keys), types.BigInt))
+	blocks.feeds[mainFeed].add(0, []*types.Type{types.BigInt})
+	blocks.addState(func() function.Accumulator { return &bitUnion{} }, types.BigInt, 0)
+	return blocks
+}
+
+// blocker replaces a batch's last column with each value's block and its bit. A NULL has no bit.
+type blocker struct {
+	blocks, bits *vector.Vector
+	words        []int64
+	out          vector.Batch
+}
+
+func newBlocker() *blocker {
+	return &blocker{blocks: vector.New(types.BigInt), bits: vector.New(types.BigInt)}
+}
+
+func (s *blocker) split(b *vector.Batch) *vector.Batch {
+	last := len(b.Cols) - 1
+	blocks, bits := vector.Resize[int64](s.blocks, b.N), vector.Resize[int64](s.bits, b.N)
+	for i, x := range b.Cols[last].Words(&s.words)[:b.N] {
+		blocks[i], bits[i] = x>>6, 1<<(x&63)
+	}
+	s.out = vector.Batch{Cols: append(append(s.out.Cols[:0], b.Cols[:last]...), s.blocks, s.bits), N: b.N}
+	s.blocks.Nulls = s.blocks.Nulls[:0]
+	s.blocks.Nulls.Union(b.Cols[last].Nulls)
+	for i := range s.blocks.Nulls.All() {
+		if i < b.N {
+			bits[i] = 0
+		}
+	}
+	return &s.out
+}
+
+// groupWords is a word for each group.
+type groupWords []int64
+
+func (w *groupWords) Grow(n int) {
+	if old := len(*w); n > old {
+		*w = vector.Regrown(*w, n)
+		clear((*w)[old:])
+	}
+}
+
+func (w *groupWords) Bytes() int64 { return 8 * int64(cap(*w)) }
+
+func (w *groupWords) Recycle() {
+	vector.Recycle(*w)
+	*w = nil
+}
+
+// bitUnion counts the bits that any of a group's rows has.
+type bitUnion struct{ groupWords }
+
+func (a *bitUnion) Update(groups []int32, args []*vector.Vector) error {
+	for i, x := range vector.Values[int64](args[0])[:len(groups)] {
+		a.groupWords[groups[i]] |= x
+	}
+	return nil
+}
+
+func (a *bitUnion) Merge(other function.Accumulator, from, to []int32) error {
+	words := other.(*bitUnion).groupWords
+	for i, g := range to {
+		a.groupWords[g] |= words[from[i]]
+	}
+	return nil
+}
+
+func (a *bitUnion) Result(lo, hi int, out *vector.Vector) error {
+	start := out.Len()
+	counts := vector.Resize[int64](out, start+hi-lo)[start:]
+	for i, word := range a.groupWords[lo:hi] {
+		counts[i] = int64(bits.OnesCount64(uint64(word)))
+	}
+	return nil
+}
+
+// blockTotal adds up what a block grouping gives.
+type blockTotal struct{ groupWords }
+
+func newBlockTotal() function.Accumulator { return &blockTotal{} }
+
+func (a *blockTotal) Update(groups []int32, args []*vector.Vector) error {
+	for i, count := range vector.Values[int64](args[1])[:len(groups)] {
+		a.groupWords[groups[i]] += count
+	}
+	return nil
+}
+
+func (a *blockTotal) Merge(other function.Accumulator, from, to []int32) error {
+	totals := other.(*blockTotal).groupWords
+	for i, g := range to {
+		a.groupWords[g] += totals[from[i]]
+	}
+	return nil
+}
+
+func (a *blockTotal) Result(lo, hi int, out *vector.Vector) error {
+	start := out.Len()
+	copy(vector.Resize[int64](out, start+hi-lo)[start:], a.groupWords[lo:hi])
+	return nil
+}
