@@ -129,6 +129,7 @@ func shortest(a, b time.Duration) time.Duration {
 }
 
 func (op *Operation) perform(r *run, timeout time.Duration, work func(*run) error) {
+	growStack(0)
 	defer op.engine.running.Done()
 	defer op.stop()
 	if timeout > 0 {
@@ -148,6 +149,14 @@ func (op *Operation) perform(r *run, timeout time.Duration, work func(*run) erro
 	r.audit(failure)
 	op.end(failure)
 	op.engine.activity.end(op)
+}
+
+// growStack makes a new goroutine's stack as large as most statements need, while it holds no frames that must be moved.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
 }
 
 // failure gives err the class and text that the client sees.

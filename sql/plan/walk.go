@@ -63,42 +63,61 @@ func (w *walker) rows(rows [][]*Expr) [][]*Expr {
 // Inputs come first in each walk, so that a copy has renamed a column before it meets a read of it.
 
 func (n *Scan) walk(w *walker) Node {
-	return &Scan{n.Name, n.Table, each(n.Cols, w.column), n.Ordinals}
+	return ifChanged(w, n, Scan{n.Name, n.Table, each(n.Cols, w.column), n.Ordinals})
 }
-func (n *Values) walk(w *walker) Node  { return &Values{each(n.Cols, w.column), w.rows(n.Rows)} }
-func (n *Range) walk(w *walker) Node   { return &Range{w.column(n.Col), n.Start, n.End, n.Step} }
-func (n *Filter) walk(w *walker) Node  { return &Filter{w.input(n.Input), w.expr(n.Cond)} }
-func (n *Project) walk(w *walker) Node { return &Project{w.input(n.Input), each(n.Items, w.item)} }
+func (n *Values) walk(w *walker) Node {
+	return ifChanged(w, n, Values{each(n.Cols, w.column), w.rows(n.Rows)})
+}
+func (n *Range) walk(w *walker) Node {
+	return ifChanged(w, n, Range{w.column(n.Col), n.Start, n.End, n.Step})
+}
+func (n *Filter) walk(w *walker) Node {
+	return ifChanged(w, n, Filter{w.input(n.Input), w.expr(n.Cond)})
+}
+func (n *Project) walk(w *walker) Node {
+	return ifChanged(w, n, Project{w.input(n.Input), each(n.Items, w.item)})
+}
 func (n *Aggregate) walk(w *walker) Node {
-	return &Aggregate{w.input(n.Input), each(n.Keys, w.item), each(n.Aggs, w.item)}
+	return ifChanged(w, n, Aggregate{w.input(n.Input), each(n.Keys, w.item), each(n.Aggs, w.item)})
 }
 func (n *Expand) walk(w *walker) Node {
-	return &Expand{w.input(n.Input), each(n.Cols, w.column), w.rows(n.Rows)}
+	return ifChanged(w, n, Expand{w.input(n.Input), each(n.Cols, w.column), w.rows(n.Rows)})
 }
 func (n *Join) walk(w *walker) Node {
-	return &Join{n.Kind, w.input(n.Left), w.input(n.Right), w.expr(n.Cond), n.Lateral, n.Build, w.expr(n.Member), w.column(n.Mark)}
+	return ifChanged(w, n, Join{n.Kind, w.input(n.Left), w.input(n.Right), w.expr(n.Cond), n.Lateral, n.Build, w.expr(n.Member), w.column(n.Mark)})
 }
-func (n *Sort) walk(w *walker) Node  { return &Sort{w.input(n.Input), each(n.Keys, w.key)} }
-func (n *Limit) walk(w *walker) Node { return &Limit{w.input(n.Input), n.Offset, n.Count} }
-func (n *Union) walk(w *walker) Node { return &Union{each(n.Inputs, w.input), each(n.Cols, w.column)} }
+func (n *Sort) walk(w *walker) Node {
+	return ifChanged(w, n, Sort{w.input(n.Input), each(n.Keys, w.key)})
+}
+func (n *Limit) walk(w *walker) Node {
+	return ifChanged(w, n, Limit{w.input(n.Input), n.Offset, n.Count})
+}
+func (n *Union) walk(w *walker) Node {
+	return ifChanged(w, n, Union{each(n.Inputs, w.input), each(n.Cols, w.column)})
+}
 func (n *SetOp) walk(w *walker) Node {
-	return &SetOp{w.input(n.Left), w.input(n.Right), n.Except, n.All}
+	return ifChanged(w, n, SetOp{w.input(n.Left), w.input(n.Right), n.Except, n.All})
 }
 func (n *Window) walk(w *walker) Node {
-	return &Window{w.input(n.Input), each(n.Partition, w.expr), each(n.Order, w.key), each(n.Funcs, w.windowItem)}
+	return ifChanged(w, n, Window{w.input(n.Input), each(n.Partition, w.expr), each(n.Order, w.key), each(n.Funcs, w.windowItem)})
 }
 func (n *Generate) walk(w *walker) Node {
-	return &Generate{w.input(n.Input), w.expr(n.Expr), n.Gen, each(n.Cols, w.column)}
+	return ifChanged(w, n, Generate{w.input(n.Input), w.expr(n.Expr), n.Gen, each(n.Cols, w.column)})
 }
-func (n *Read) walk(w *walker) Node { return &Read{n.From, each(n.Cols, w.column), n.Ordinals} }
+func (n *Read) walk(w *walker) Node {
+	return ifChanged(w, n, Read{n.From, each(n.Cols, w.column), n.Ordinals})
+}
 func (n *Recursive) walk(w *walker) Node {
-	return &Recursive{n.Of, w.input(n.Anchor), w.input(n.Step), each(n.Cols, w.column)}
+	return ifChanged(w, n, Recursive{n.Of, w.input(n.Anchor), w.input(n.Step), each(n.Cols, w.column)})
 }
-func (n *Previous) walk(w *walker) Node { return &Previous{n.Of, each(n.Cols, w.column)} }
+func (n *Previous) walk(w *walker) Node {
+	return ifChanged(w, n, Previous{n.Of, each(n.Cols, w.column)})
+}
 
-func (w *walker) run(n Node) Node {
-	if mapped := n.walk(w); w.changed {
-		return mapped
+// ifChanged returns n itself unless the walk has changed a part of it, so that a walk that only looks allocates nothing.
+func ifChanged[N any](w *walker, n *N, mapped N) *N {
+	if w.changed {
+		return new(mapped)
 	}
 	return n
 }
@@ -129,10 +148,10 @@ func Defined(n Node) (cols []Column) {
 }
 
 // MapInputs returns n with f applied to each input, or n itself if none changed.
-func MapInputs(n Node, f func(Node) Node) Node { return (&walker{onInput: f}).run(n) }
+func MapInputs(n Node, f func(Node) Node) Node { return n.walk(&walker{onInput: f}) }
 
 // MapExprs returns n with f applied to each of its own expressions, or n itself if none changed.
-func MapExprs(n Node, f func(*Expr) *Expr) Node { return (&walker{onExpr: f}).run(n) }
+func MapExprs(n Node, f func(*Expr) *Expr) Node { return n.walk(&walker{onExpr: f}) }
 
 // Transform applies f to every node of a plan, inputs first. It enters neither subqueries nor a Shared.
 func Transform(n Node, f func(Node) Node) Node {
@@ -197,6 +216,8 @@ func Copy(n Node, ids *IDs) Node {
 		renamed[c.ID] = fresh.ID
 		return fresh
 	}
-	copyNode = func(n Node) Node { return n.walk(&walker{onInput: copyNode, onExpr: copyExpr, onColumn: copyColumn}) }
+	copyNode = func(n Node) Node {
+		return n.walk(&walker{onInput: copyNode, onExpr: copyExpr, onColumn: copyColumn, changed: true})
+	}
 	return copyNode(n)
 }
