@@ -8,7 +8,7 @@ import (
 
 // alertness is how long a goroutine looks for what it expects before it sleeps. A sleeping thread takes from 0.1 to
 // 4 ms to get a core again, and a query's pipelines follow each other more closely than that.
-const alertness = time.Millisecond
+const alertness = 3 * time.Millisecond
 
 // hasOwnCores reports whether each worker has a core, and the network a thread beside them.
 func hasOwnCores(workers int) bool {

@@ -205,24 +205,34 @@ func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
 	if t.crew == nil {
 		t.crew = &crew{scheduler: s, errands: make(chan func(), s.workers)}
 	}
-	var unfinished atomic.Int64
+	var begun, unfinished atomic.Int64
 	unfinished.Store(int64(n - 1))
 	finished := make(chan struct{})
-	for i := 1; i < n; i++ {
-		t.crew.send(func() {
-			if err := t.job.Run(ctx, func(t *Task) error { return work(t, i) }); err != nil {
-				stop(err)
-			}
-			if unfinished.Add(-1) == 0 {
-				close(finished)
-			}
-		})
+	// takePart reports false if all parts have begun.
+	takePart := func(run func(work func(*Task) error) error) bool {
+		i := int(begun.Add(1))
+		if i >= n {
+			return false
+		}
+		if err := run(func(t *Task) error { return work(t, i) }); err != nil {
+			stop(err)
+		}
+		if unfinished.Add(-1) == 0 {
+			close(finished)
+		}
+		return true
+	}
+	for range n - 1 {
+		t.crew.send(func() { takePart(func(work func(*Task) error) error { return t.job.Run(ctx, work) }) })
 	}
 	// The first part runs here, on the worker that is already held.
 	first := t.job.newTask(ctx)
 	t.handTo(first)
 	if err := first.guard(func(t *Task) error { return work(t, 0) }); err != nil {
 		stop(err)
+	}
+	// So do those whose threads have yet to wake, which mostly find nothing left to do.
+	for first.holding && ctx.Err() == nil && takePart(first.guard) {
 	}
 	first.handTo(t)
 	if err := t.Block(func() {
