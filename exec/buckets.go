@@ -11,53 +11,86 @@ func (x *executor) pieces(rows, mostBatches int) int {
 	return 1 + max(rows/(mostBatches*x.BatchRows), min(rows/(leastBatches*x.BatchRows), perWorker*(x.width()-1)))
 }
 
-// deal is bucketRows on all workers. choose sets the buckets of the rows from lo on.
-func (x *executor) deal(account *pool.Account, n, buckets int, choose func(lo int, chosen []int32)) ([][]int32, error) {
-	if err := account.Add(8 * int64(n)); err != nil {
+// pile is rows in batches that it owns, and the memory that they are charged to.
+type pile struct {
+	batches []*vector.Batch
+	account *pool.Account
+}
+
+func (p *pile) bytes() (size int64) {
+	for _, b := range p.batches {
+		size += b.Bytes()
+	}
+	return size
+}
+
+func (p *pile) recycle() {
+	for _, b := range p.batches {
+		b.Recycle()
+	}
+	p.batches = nil
+	p.account.Release()
+}
+
+const (
+	// slabBatches is how much is put in the order of its buckets at a time, within the cache.
+	slabBatches = 32
+	// spanRows is the least that a slab should have for each bucket.
+	spanRows = 64
+)
+
+// chooser sets the bucket of each row.
+type chooser func(rows *vector.Batch, chosen []int32)
+
+// deal copies rows into p and returns them by bucket, each in its old order. A bucket is a run of rows in each of
+// some slabs: gathered one by one, every value of it would miss the cache.
+func (x *executor) deal(p *pile, rows spans, count int, choose chooser) ([]spans, error) {
+	n, columns := rows.len(), rows[0].rows.Types()
+	size := min(max(slabBatches*x.BatchRows, spanRows*count), ceilDiv(n, x.pieces(n, n)))
+	slabs, starts := make([]*vector.Batch, ceilDiv(n, size)), make([][]int, ceilDiv(n, size))
+	if err := p.account.Add(rows.bytes(len(columns))); err != nil {
 		return nil, err
 	}
-	if buckets == 1 {
-		return [][]int32{vector.Sequence(make([]int32, 0, n), 0, n)}, nil
-	}
-	chosen, dealt := vector.Lease[int32](n), make([]int32, n)
-	defer vector.Recycle(chosen)
-	cursors := make([][]int32, x.width()) // by stripe of the rows, and by bucket: its count, and later its place in dealt
-	eachBatch := func(visit func(cursor []int32, lo int, chosen []int32)) error {
-		size := ceilDiv(n, len(cursors))
-		return x.each(len(cursors), n, func(t *pool.Task, stripe int) (err error) {
-			for lo, end := stripe*size, min(n, (stripe+1)*size); lo < end && err == nil; lo += x.BatchRows {
-				visit(cursors[stripe], lo, chosen[lo:min(lo+x.BatchRows, end)])
-				err = t.Yield()
-			}
-			return err
-		})
-	}
-	const cacheLine = 16
-	for i := range cursors {
-		cursors[i] = make([]int32, buckets+cacheLine)
-	}
-	if err := eachBatch(func(counts []int32, lo int, chosen []int32) {
-		choose(lo, chosen)
-		for _, bucket := range chosen {
-			counts[bucket]++
-		}
+	if err := x.each(len(slabs), n, func(_ *pool.Task, i int) error {
+		near := rows.cut(i*size, (i+1)*size).copyTo(vector.NewBatch(columns))
+		defer near.Recycle()
+		chosen, order := vector.Lease[int32](near.N), vector.Lease[int32](near.N)
+		defer vector.Recycle(chosen)
+		defer vector.Recycle(order)
+		choose(near, chosen)
+		starts[i] = orderByBucket(order, chosen, count)
+		slabs[i] = copyOf(near, len(near.Cols), order)
+		return nil
 	}); err != nil {
 		return nil, err
 	}
-	lists, end := make([][]int32, buckets), int32(0)
-	for bucket := range lists {
-		start := end
-		for _, cursor := range cursors {
-			cursor[bucket], end = end, end+cursor[bucket]
+	p.batches = append(p.batches, slabs...)
+	buckets := make([]spans, count)
+	if err := x.each(count, n, func(_ *pool.Task, bucket int) error {
+		for i, slab := range slabs {
+			buckets[bucket] = buckets[bucket].with(slab, starts[i][bucket], starts[i][bucket+1])
 		}
-		lists[bucket] = dealt[start:end:end]
+		return nil
+	}); err != nil {
+		return nil, err
 	}
-	return lists, eachBatch(func(cursor []int32, lo int, chosen []int32) {
-		for i, bucket := range chosen {
-			dealt[cursor[bucket]] = int32(lo + i)
-			cursor[bucket]++
-		}
-	})
+	return buckets, p.account.Set(p.bytes())
+}
+
+// orderByBucket fills order with the rows, and returns where each bucket starts in it, and the last ends.
+func orderByBucket(order, chosen []int32, count int) []int {
+	next := make([]int, count+2) // one ahead, so that it ends as the starts
+	for _, bucket := range chosen {
+		next[bucket+2]++
+	}
+	for i := 2; i < len(next); i++ {
+		next[i] += next[i-1]
+	}
+	for row, bucket := range chosen {
+		order[next[bucket+1]] = int32(row)
+		next[bucket+1]++
+	}
+	return next[:count+1]
 }
 
 // bucketRows returns the rows below n that fall in each bucket, ascending.

@@ -13,10 +13,11 @@ import (
 	"skep/sql/types"
 )
 
-// collector copies what workers push, and then joins it into one batch, in the order of the morsels.
+// collector copies what workers push, and then gives it in the order of the morsels.
 // If that would not fit, it hands all rows to its overflow instead, a buffer at a time.
 type collector struct {
 	x        *executor
+	consumer string
 	memory   *pool.Budget
 	gauge    *pool.Budget // when it is crowded, the rows spill
 	types    []*types.Type
@@ -47,7 +48,7 @@ type chunk struct {
 
 // newCollector charges memory in the name of consumer, for as long as memory is open.
 func (x *executor) newCollector(memory *pool.Budget, consumer string, columns []*types.Type) *collector {
-	c := &collector{x: x, memory: memory, gauge: memory, types: columns, whole: memory.Elastic(consumer), hoards: make([]hoard, len(x.workers))}
+	c := &collector{x: x, consumer: consumer, memory: memory, gauge: memory, types: columns, whole: memory.Elastic(consumer), hoards: make([]hoard, len(x.workers))}
 	for i := range c.hoards {
 		c.hoards[i].account = memory.Elastic(consumer)
 	}
@@ -146,8 +147,8 @@ func (c *collector) thin(keep func(worker, first, n int) []int32) error {
 	})
 }
 
-// finish returns all rows, or nil if they have gone to the overflow.
-func (c *collector) finish() (*vector.Batch, error) {
+// pile returns all rows, or nil if they have gone to the overflow.
+func (c *collector) pile() (*pile, error) {
 	if c.spilling.Load() {
 		return nil, c.x.each(len(c.hoards), math.MaxInt, c.flush)
 	}
@@ -159,35 +160,46 @@ func (c *collector) finish() (*vector.Batch, error) {
 	slices.SortStableFunc(chunks, func(a, b chunk) int {
 		return cmp.Or(cmp.Compare(a.pipeline, b.pipeline), cmp.Compare(a.position, b.position))
 	})
-	all := &vector.Batch{Cols: make([]*vector.Vector, len(c.types))}
-	var bytes int64
+	p, rows := c.newPile(), 0
 	for _, ch := range chunks {
-		all.N, bytes = all.N+ch.rows.N, bytes+ch.rows.Bytes()
+		p.batches, rows = append(p.batches, ch.rows), rows+ch.rows.N
 	}
-	if all.N >= math.MaxInt32 {
+	if rows >= math.MaxInt32 {
 		return nil, sqlerr.Unsupported("holding more than %d rows in one join, sort or window", math.MaxInt32)
 	}
-	if err := c.whole.Set(2 * bytes); err != nil {
+	return p, p.account.Set(p.bytes())
+}
+
+func (c *collector) newPile() *pile { return &pile{account: c.memory.Elastic(c.consumer)} }
+
+// finish is pile in one batch.
+func (c *collector) finish() (*vector.Batch, error) {
+	p, err := c.pile()
+	if err != nil || p == nil {
 		return nil, err
 	}
-	fills := make([]func(chunk int), len(c.types))
+	defer p.recycle()
+	if err := c.whole.Set(p.bytes()); err != nil {
+		return nil, err
+	}
+	all, fills := &vector.Batch{Cols: make([]*vector.Vector, len(c.types))}, make([]func(chunk int), len(c.types))
+	for _, b := range p.batches {
+		all.N += b.N
+	}
 	for i, t := range c.types {
-		parts := make([]*vector.Vector, len(chunks))
-		for k, ch := range chunks {
-			parts[k] = ch.rows.Cols[i]
+		parts := make([]*vector.Vector, len(p.batches))
+		for k, b := range p.batches {
+			parts[k] = b.Cols[i]
 		}
 		all.Cols[i], fills[i] = vector.Concat(t, parts)
 	}
-	if err := c.x.each(len(chunks), all.N, func(_ *pool.Task, k int) error {
+	if err := c.x.each(len(p.batches), all.N, func(_ *pool.Task, k int) error {
 		for i, fill := range fills {
-			fill((k + i) % len(chunks)) // the first part of a nested column brings all of it
+			fill((k + i) % len(p.batches)) // the first part of a nested column brings all of it
 		}
 		return nil
 	}); err != nil {
 		return nil, err
-	}
-	for _, ch := range chunks {
-		ch.rows.Recycle()
 	}
 	return all, c.whole.Set(all.Bytes())
 }

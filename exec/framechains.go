@@ -16,8 +16,8 @@ func commutes(e *plan.Expr) bool {
 }
 
 // computeChained gives each frame only the rows that it adds to the one before, and then merges that into it.
-func (a *frameAggregator) computeChained(frames extents, out *vector.Vector) error {
-	var before function.Accumulator
+// before is nil, or has a group of rows that the first frame holds too.
+func (a *frameAggregator) computeChained(frames extents, before function.Accumulator, out *vector.Vector) error {
 	var starts, from, to []int32
 	for lo := 0; lo < len(frames.start); lo += a.batchRows {
 		hi := min(lo+a.batchRows, len(frames.start))
@@ -34,6 +34,8 @@ func (a *frameAggregator) computeChained(frames extents, out *vector.Vector) err
 		err := a.add(state, 0, extents{starts, frames.end[lo:hi]})
 		if err == nil && frames.extends(lo) {
 			err = state.Merge(before, []int32{int32(a.batchRows - 1)}, []int32{0})
+		} else if err == nil && lo == 0 && before != nil {
+			err = state.Merge(before, []int32{0}, []int32{0})
 		}
 		if err == nil {
 			err = state.Merge(state, from, to)
@@ -79,6 +81,8 @@ func (a *frameAggregator) computeSliding(frames extents, out *vector.Vector) err
 		} else if err := head.Result(0, n, out); err != nil {
 			return err
 		}
+		head.Recycle()
+		tail.Recycle()
 	}
 	return nil
 }

@@ -27,8 +27,9 @@ type frameAggregator struct {
 	levels []function.Accumulator
 }
 
-// aggregate returns the value of an aggregate over each row's frame.
-func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, error) {
+// aggregate returns the value of an aggregate over each row's frame. If earlier is not nil, all frames begin with
+// their partitions, and the first partition has had the rows of its one group before.
+func (w *windower) aggregate(e *plan.Expr, frames extents, earlier function.Accumulator) (*vector.Vector, error) {
 	if e.Agg.Distinct {
 		return nil, sqlerr.Unsupported("DISTINCT in a window function")
 	}
@@ -46,7 +47,12 @@ func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, erro
 	}
 	distinct, places := distinctFrames(frames)
 	results, out := vector.New(e.Type), vector.New(e.Type)
-	if err := a.compute(distinct, results); err != nil {
+	if earlier != nil {
+		err = a.computeChained(distinct, earlier, results)
+	} else {
+		err = a.compute(distinct, results)
+	}
+	if err != nil {
 		return nil, err
 	}
 	out.Take(results, places)
@@ -55,7 +61,8 @@ func (w *windower) aggregate(e *plan.Expr, frames extents) (*vector.Vector, erro
 
 // distinctFrames drops the frames that repeat the one before, and says where each row's frame went.
 func distinctFrames(frames extents) (distinct extents, places []int32) {
-	places = make([]int32, len(frames.start))
+	n := len(frames.start)
+	distinct, places = extents{make([]int32, 0, n), make([]int32, 0, n)}, make([]int32, n)
 	for row, start := range frames.start {
 		end, last := max(start, frames.end[row]), len(distinct.start)-1
 		if last < 0 || distinct.start[last] != start || distinct.end[last] != end {
@@ -79,7 +86,7 @@ func (a *frameAggregator) compute(frames extents, out *vector.Vector) error {
 		growing += width
 	}
 	if a.commutes && growing < direct && growing <= 2*a.args.N {
-		return a.computeChained(frames, out)
+		return a.computeChained(frames, nil, out)
 	}
 	if a.commutes && a.exact && direct > 4*(a.args.N+len(frames.start)) && widest <= fanOut*a.batchRows && slices.IsSorted(frames.start) && slices.IsSorted(frames.end) {
 		return a.computeSliding(frames, out)

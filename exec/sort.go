@@ -68,7 +68,7 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 			return nil
 		}
 	}
-	all, err := c.finish()
+	all, err := c.pile()
 	if err != nil {
 		return err
 	} else if all == nil {
@@ -77,30 +77,42 @@ func (x *executor) emitSorted(c *collector, runs *sortedRuns, d *demand) error {
 			return func(_ keyRange, read rangeReader) error { return read(step) }
 		})
 	}
-	defer all.Recycle()
-	buckets, err := x.dealRanges(c.whole, all.N, all.Cols[len(all.Cols)-1].Str)
-	if err != nil {
-		return err
-	}
-	return x.drive(source{morsels: len(buckets), rows: int64(all.N), open: func(w *worker, next push) (func(int) error, error) {
-		step := c.gathered(w, open(w, next))
-		return func(m int) error { return step(all, buckets[m]) }, nil
-	}}, d)
-}
-
-// gathered returns step behind a copy of the bucket's rows. They lie far apart, and the loads of one pass over
-// a column overlap, where a sort would wait for each.
-func (c *collector) gathered(w *worker, step bucketStep) bucketStep {
-	near := vector.NewBatch(c.types)
-	return func(all *vector.Batch, bucket []int32) error {
-		if 4*len(bucket) >= all.N || all.Bytes()/int64(all.N)*int64(len(bucket)) > min(c.x.workerRoom(c.memory), rangeBytes) {
-			return step(all, bucket)
-		}
-		near.Reset()
-		near.AppendRows(all, bucket)
-		if err := c.hoards[w.index].account.Set(near.Bytes()); err != nil {
+	defer all.recycle()
+	dealt, buckets := c.newPile(), []spans{spansOf(all.batches)}
+	defer dealt.recycle()
+	if x.pieces(buckets[0].len(), bucketBatches) > 1 {
+		if buckets, err = x.dealRanges(dealt, buckets[0]); err != nil {
 			return err
 		}
-		return step(near, vector.Sequence(bucket, 0, near.N))
+		all.recycle()
 	}
+	return c.driveBuckets(buckets, d, open)
+}
+
+// driveBuckets makes each bucket a morsel, whose rows are first copied together.
+func (c *collector) driveBuckets(buckets []spans, d *demand, open func(w *worker, next push) bucketStep) error {
+	buckets = slices.DeleteFunc(buckets, func(bucket spans) bool { return len(bucket) == 0 })
+	src, copies := source{morsels: len(buckets)}, make([]*vector.Batch, len(c.hoards))
+	for _, bucket := range buckets {
+		src.rows += int64(bucket.len())
+	}
+	src.open = func(w *worker, next push) (func(int) error, error) {
+		step, near := open(w, next), vector.NewBatch(c.types)
+		copies[w.index] = near
+		var rows []int32
+		return func(m int) error {
+			buckets[m].copyTo(near)
+			if err := c.hoards[w.index].account.Set(near.Bytes()); err != nil {
+				return err
+			}
+			rows = vector.Sequence(rows, 0, near.N)
+			return step(near, rows)
+		}, nil
+	}
+	err := c.x.drive(src, d)
+	for i, near := range copies {
+		near.Recycle()
+		c.hoards[i].account.Release()
+	}
+	return err
 }

@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"skep/exec/vector"
-	"skep/pool"
 )
 
-// dealRanges divides n rows into buckets by ascending ranges of their keys.
-func (x *executor) dealRanges(account *pool.Account, n int, keyOf func(row int) string) ([][]int32, error) {
-	s := sampleSplitters(keyOf, n, x.pieces(n, bucketBatches)-1)
-	return x.deal(account, n, len(s.keys)+1, func(lo int, chosen []int32) {
-		for i := range chosen {
-			chosen[i] = int32(s.below(keyOf(lo + i)))
+// dealRanges divides rows into buckets by ascending ranges of their keys.
+func (x *executor) dealRanges(p *pile, rows spans) ([]spans, error) {
+	s := sampleSplitters(rows.key, rows.len(), x.pieces(rows.len(), bucketBatches)-1)
+	return x.deal(p, rows, len(s.keys)+1, func(b *vector.Batch, chosen []int32) {
+		keys := b.Cols[len(b.Cols)-1]
+		for row := range chosen {
+			chosen[row] = int32(s.below(keys.Str(row)))
 		}
 	})
 }

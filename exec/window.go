@@ -45,7 +45,7 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 		}
 	}
 	d = x.narrow(slices.Concat(cols, n.Output()[len(n.Input.Output()):]), d)
-	all, err := c.finish()
+	all, err := c.pile()
 	if err != nil {
 		return err
 	} else if all == nil {
@@ -65,8 +65,8 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 			}
 		})
 	}
-	defer all.Recycle()
-	return x.windowBuckets(c, all, d, open)
+	defer all.recycle()
+	return x.windowBuckets(n, c, all, d, open)
 }
 
 // windowRowBytes estimates the working memory for a row of a bucket, beside its columns.
@@ -96,28 +96,15 @@ func (w *windower) rowBytes() int64 { return 8*int64(len(w.cols)) + windowRowByt
 // step is the bucketStep of whole partitions.
 func (w *windower) step(all *vector.Batch, bucket []int32) error {
 	w.sorter.Sort(all.Cols[len(w.cols)+1], bucket)
-	return w.emitSorted(all, bucket, nil)
-}
-
-func (w *windower) emitSorted(all *vector.Batch, bucket []int32, changes []change) error {
-	out, err := w.computeSorted(all, bucket, changes)
+	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
+		return err
+	}
+	w.taken.Take(all, bucket)
+	out, err := w.compute(w.taken, nil, nil)
 	if err != nil {
 		return err
 	}
 	return w.pushRange(out, 0, out.N)
-}
-
-// computeSorted takes the bucket's changes, or nil if they are not known.
-func (w *windower) computeSorted(all *vector.Batch, bucket []int32, changes []change) (*vector.Batch, error) {
-	if err := w.account.Set(int64(len(bucket)) * w.rowBytes()); err != nil || len(bucket) == 0 {
-		return &vector.Batch{}, err
-	}
-	rows := &vector.Batch{Cols: w.taken.Cols}
-	if changes != nil {
-		rows.Cols = rows.Cols[:len(w.cols)]
-	}
-	rows.Take(all, bucket)
-	return w.compute(rows, changes, nil)
 }
 
 func (w *windower) pushRange(b *vector.Batch, lo, hi int) (err error) {
@@ -138,7 +125,7 @@ func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*v
 		e.widen(w.partitions, w.peers)
 	}
 	out := &vector.Batch{Cols: append(slices.Clone(rows.Cols[:len(w.cols)]), make([]*vector.Vector, len(w.node.Funcs))...), N: rows.N}
-	ends := make([][]int32, len(w.node.Funcs))
+	running := make([]extents, len(w.node.Funcs))
 	for i, f := range w.node.Funcs {
 		frames, err := w.frames(f.Frame)
 		switch impl, own := f.Expr.Fn.Impl.(function.Window); {
@@ -146,22 +133,22 @@ func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*v
 		case own:
 			out.Cols[len(w.cols)+i], err = w.function(impl, f, frames)
 		case e == nil:
-			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, frames)
+			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, frames, nil)
 		case f.Frame.Start.Kind == plan.Unbounded && !f.Expr.Agg.Distinct:
-			ends[i] = frames.end
+			running[i] = frames
 		default:
-			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, e.local(frames))
+			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, e.local(frames), nil)
 		}
 		if err != nil || e != nil && e.short {
 			return nil, sqlerr.At(err, f.Expr.Pos)
 		}
 	}
 	for i, f := range w.node.Funcs { // last, since a running total cannot go back
-		if ends[i] == nil {
+		if running[i].end == nil {
 			continue
 		}
 		var err error
-		if out.Cols[len(w.cols)+i], err = e.running(f.Expr, ends[i]); err != nil {
+		if out.Cols[len(w.cols)+i], err = e.running(f.Expr, running[i]); err != nil {
 			return nil, sqlerr.At(err, f.Expr.Pos)
 		}
 	}
@@ -181,14 +168,15 @@ func (w *windower) values(rows *vector.Batch, exprs ...*plan.Expr) ([]*vector.Ve
 func (w *windower) function(impl function.Window, f plan.WindowItem, frames extents) (*vector.Vector, error) {
 	args, err := w.values(w.rows, f.Expr.Args...)
 	out := vector.New(f.Col.Type)
-	for lo := 0; err == nil && lo < w.rows.N; lo = int(w.partitions.end[lo]) {
-		p := function.Partition{Args: args, Lo: lo, Start: int(w.partitions.start[lo]), End: int(w.partitions.end[lo])}
+	p := function.Partition{Args: args}
+	if w.excerpt != nil {
+		p.GroupsBefore, p.Doubt = w.excerpt.groupsBefore, w.excerpt.doubt
+	}
+	for lo := 0; err == nil && lo < w.rows.N; lo, p.GroupsBefore = p.End, 0 {
+		p.Lo, p.Start, p.End = lo, int(w.partitions.start[lo]), int(w.partitions.end[lo])
 		p.Hi = min(p.End, w.rows.N)
 		p.PeerStart, p.PeerEnd = w.peers.start[lo:p.Hi], w.peers.end[lo:p.Hi]
 		p.FrameStart, p.FrameEnd = frames.start[lo:p.Hi], frames.end[lo:p.Hi]
-		if w.excerpt != nil {
-			p.GroupsBefore, p.Doubt = w.excerpt.first.groupsBefore, w.excerpt.doubt
-		}
 		err = impl(&p, out)
 	}
 	return out, err

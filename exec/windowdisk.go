@@ -36,14 +36,6 @@ type orderedBlock struct {
 	groupsBefore       int // of peers, before its first row's
 }
 
-// excerpt is the rows of a longPartition that are in memory. They are numbered from 0, so earlier rows are negative.
-type excerpt struct {
-	*longPartition
-	first, last orderedBlock
-	lo, hi      int  // the rows whose values are wanted
-	short       bool // some of them depend on rows that are not there
-}
-
 // add is a bucketStep that takes the partition's rows, range by range.
 func (p *longPartition) add(all *vector.Batch, bucket []int32) error {
 	keys := all.Cols[len(all.Cols)-1]
@@ -97,8 +89,12 @@ func (p *longPartition) emit(bytes int64) error {
 			if err != nil {
 				return err
 			}
-			e, end := &excerpt{longPartition: p, first: p.blocks[from], last: p.blocks[to-1]}, p.blocks[next+len(wanted)-1]
-			e.lo, e.hi = p.blocks[next].start-e.first.start, end.start+end.Rows-e.first.start
+			first, end := p.blocks[from], p.blocks[next+len(wanted)-1]
+			e := &excerpt{
+				lo: p.blocks[next].start - first.start, hi: end.start + end.Rows - first.start, groupsBefore: first.groupsBefore,
+				partitions: [2]int{-first.start, p.size - first.start}, peers: [2]int{first.peerStart - first.start, p.blocks[to-1].peerEnd - first.start},
+			}
+			e.running = func(call *plan.Expr, frames extents) (*vector.Vector, error) { return p.running(e, call, frames.end) }
 			out, err := p.compute(rows, nil, e)
 			if err != nil {
 				return err
@@ -114,37 +110,6 @@ func (p *longPartition) emit(bytes int64) error {
 	return nil
 }
 
-// widen gives the rows at the ends their true partition and peers.
-func (e *excerpt) widen(partitions, peers extents) {
-	n, offset := len(peers.start), e.first.start
-	for row := range n {
-		partitions.start[row], partitions.end[row] = int32(-offset), int32(e.size-offset)
-		if peers.start[row] == 0 {
-			peers.start[row] = int32(e.first.peerStart - offset)
-		}
-		if int(peers.end[row]) == n {
-			peers.end[row] = int32(e.last.peerEnd - offset)
-		}
-	}
-}
-
-// doubt notes that a row's value depends on rows that are not there.
-func (e *excerpt) doubt(row int) { e.short = e.short || row >= e.lo && row < e.hi }
-
-// local returns the frames of the wanted rows if they lie within the excerpt, and empty ones for the rest.
-func (e *excerpt) local(frames extents) extents {
-	n := len(frames.start)
-	kept := extents{make([]int32, n), make([]int32, n)}
-	for row := e.lo; row < e.hi; row++ {
-		if start, end := frames.start[row], frames.end[row]; start >= 0 && int(end) <= n && start < end {
-			kept.start[row], kept.end[row] = start, end
-		} else if start < end {
-			e.doubt(row)
-		}
-	}
-	return kept
-}
-
 // runningTotal is an aggregate whose frames begin with the partition. It reads the file for itself, once.
 type runningTotal struct {
 	state   function.Accumulator
@@ -158,17 +123,16 @@ type runningTotal struct {
 	groups []int32
 }
 
-// running returns the values of an aggregate over frames that begin with the partition. Only the wanted rows' are right.
-func (e *excerpt) running(call *plan.Expr, ends []int32) (_ *vector.Vector, err error) {
-	if e.totals[call] == nil {
-		if e.totals[call], err = e.newRunningTotal(call); err != nil {
+func (p *longPartition) running(e *excerpt, call *plan.Expr, ends []int32) (_ *vector.Vector, err error) {
+	if p.totals[call] == nil {
+		if p.totals[call], err = p.newRunningTotal(call); err != nil {
 			return nil, err
 		}
 	}
-	total, results, places := e.totals[call], vector.New(call.Type), make([]int32, len(ends))
+	total, results, places := p.totals[call], vector.New(call.Type), make([]int32, len(ends))
 	for row := e.lo; row < e.hi; row++ {
 		if row == e.lo || ends[row] != ends[row-1] {
-			if err := total.advance(e.longPartition, e.first.start+int(ends[row])); err != nil {
+			if err := total.advance(p, int(ends[row])-e.partitions[0]); err != nil {
 				return nil, err
 			}
 			if err := total.state.Result(0, 1, results); err != nil {
@@ -179,7 +143,7 @@ func (e *excerpt) running(call *plan.Expr, ends []int32) (_ *vector.Vector, err 
 	}
 	out := vector.New(call.Type)
 	out.Take(results, places)
-	return out, e.account.Add(total.state.Bytes())
+	return out, p.account.Add(total.state.Bytes())
 }
 
 func (p *longPartition) newRunningTotal(call *plan.Expr) (*runningTotal, error) {

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"skep/pool"
+	"skep/session/sessiontest"
 )
 
 // Behind a volatile term, a limit on a rank is applied only afterwards.
@@ -49,6 +52,31 @@ func TestMovingAggregatesAreThoseOfTheFramesValues(t *testing.T) {
 			FROM t WHERE id < 400 WINDOW w AS (%s ORDER BY %s %s))`, m.oneOf("", "PARTITION BY flag", "PARTITION BY id DIV 30"), m.oneOf("id", "rising DESC", "item"), frame)
 		if got, want := sortedRows(t, s, query), sortedRows(t, s, "SELECT 400, 400"); !slices.Equal(got, want) {
 			t.Fatalf("seed %d: %s\ngot %q", seed, query, got)
+		}
+	}
+}
+
+// A function that looks at the whole partition keeps the others from being computed in pieces.
+func TestPiecesOfAPartitionGiveTheValuesOfTheWhole(t *testing.T) {
+	config := sessiontest.Config(t)
+	config.Scheduler, config.Exec.BatchRows = pool.New(3, pool.Fair, config.Memory, nil), 4
+	s := sessiontest.Start(t, config).Open("tester")
+	sortedRows(t, s, `CREATE TABLE t AS SELECT id, nullif(pmod(hash(id), 50), 7) AS n, string(nullif(id % 9, 0)) AS text, id DIV 300 AS few,
+		IF(id % 5 = 0, id DIV 20, -1) AS skewed FROM range(1500)`)
+	for seed := range rounds(120) {
+		m := newSQLMaker(seed)
+		call, order := m.oneOf("row_number()", "ntile(7)", "lag(text)", "lead(n, 5, -1)", "lag(id, -2)", "lag(array(n), 31)", "lag(n) IGNORE NULLS"), "n DESC, id"
+		frame := ""
+		switch aggregate := m.oneOf("sum(n)", "count(text)", "min(n)", "avg(n * 1.5)", "max(text)"); seed % 4 {
+		case 0:
+			call, order = m.oneOf("rank()", "dense_rank()", "percent_rank()", "cume_dist()", aggregate), m.oneOf("n", "text DESC", "few", "id")
+		case 1, 2:
+			call, frame = aggregate, "ROWS BETWEEN "+m.oneOf("UNBOUNDED", "UNBOUNDED", "30", "3")+" PRECEDING AND "+m.oneOf("CURRENT ROW", "2 PRECEDING", "9 FOLLOWING")
+		}
+		over := m.oneOf("", "PARTITION BY few", "PARTITION BY skewed") + " ORDER BY " + order
+		query := fmt.Sprintf("SELECT id, a, b FROM (SELECT id, %[1]s OVER (%[2]s %[3]s) AS a, dense_rank() OVER (%[2]s) AS b, %%s OVER (%[2]s) AS c FROM t) WHERE c >= 0", call, over, frame)
+		if !slices.Equal(sortedRows(t, s, fmt.Sprintf(query, "lag(id, 3, 0)")), sortedRows(t, s, fmt.Sprintf(query, "nth_value(id, 1)"))) {
+			t.Fatalf("seed %d: %s", seed, query)
 		}
 	}
 }

@@ -103,6 +103,23 @@ func candidates(p *fn.Partition, ignoreNulls bool) []int32 {
 	return slices.DeleteFunc(rows, func(row int32) bool { return p.Args[0].IsNull(int(row)) })
 }
 
+// shifted appends for each row the value that is offset rows after it, or its default.
+func shifted(p *fn.Partition, offset int, out *vector.Vector) {
+	lo := min(p.Hi, p.Lo+max(-offset, 0)) // the rows from lo to hi-1 have such a value here
+	hi := max(lo, p.Hi-max(offset, 0))
+	for row := p.Lo; row < lo && p.Start < p.Lo; row++ {
+		p.Doubt(row)
+	}
+	for row := hi; row < p.Hi && p.End > p.Hi; row++ {
+		p.Doubt(row)
+	}
+	out.AppendRange(p.Args[2], p.Lo, lo)
+	if lo < hi {
+		out.AppendRange(p.Args[0], lo+offset, hi+offset)
+	}
+	out.AppendRange(p.Args[2], hi, p.Hi)
+}
+
 func neighbour(direction int) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Defaults(1, plan.Int(1), plan.Null(types.Void))
@@ -110,7 +127,11 @@ func neighbour(direction int) fn.Binder {
 		offset := direction * int(c.Const(1).Int())
 		ignoreNulls := c.Agg.IgnoreNulls && offset != 0
 		return c.Expr(c.Type(0), fn.Total, fn.Window(func(p *fn.Partition, out *vector.Vector) error {
-			rows, before := candidates(p, ignoreNulls), 0
+			if !ignoreNulls {
+				shifted(p, offset, out)
+				return nil
+			}
+			rows, before := candidates(p, true), 0
 			for row := p.Lo; row < p.Hi; row++ {
 				at := before + offset
 				if before < len(rows) && int(rows[before]) == row {
