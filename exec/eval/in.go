@@ -45,6 +45,9 @@ func searchFor(values *vector.Vector) function.Kernel {
 	var key []byte
 	switch {
 	case values.Type.IsCounted():
+		if kernel := searchNear(values); kernel != nil {
+			return kernel
+		}
 		return searchBy(values, (*vector.Vector).Int)
 	case values.IsBytes():
 		return searchBy(values, (*vector.Vector).Str)
@@ -57,6 +60,28 @@ func searchFor(values *vector.Vector) function.Kernel {
 		for i := range n {
 			key = vector.AppendKey(key[:0], args[0].Cell(i))
 			vector.Append(out, set[string(key)])
+		}
+		return nil
+	}
+}
+
+// searchNear looks integers up in an array, without a branch. It returns nil if they are too far apart for one.
+func searchNear(values *vector.Vector) function.Kernel {
+	const mostApart = 1 << 14
+	list := values.Words(new([]int64))
+	if len(list) == 0 || uint64(slices.Max(list)-slices.Min(list)) > mostApart {
+		return nil
+	}
+	least := slices.Min(list)
+	listed := make([]bool, slices.Max(list)-least+2) // the last stands for all that lie outside
+	for _, x := range list {
+		listed[x-least] = true
+	}
+	var words []int64
+	return func(args []*vector.Vector, n int, out *vector.Vector) error {
+		result := vector.Resize[bool](out, n)
+		for i, x := range args[0].Words(&words)[:n] {
+			result[i] = listed[min(uint64(x-least), uint64(len(listed)-1))]
 		}
 		return nil
 	}
