@@ -23,11 +23,14 @@ func (s *Scheduler) watch(done func() bool) {
 	}
 }
 
+func (s *Scheduler) hasSpareCore() bool { return s.alertness > 0 && s.idle.Load() > 0 }
+
 // crew is the goroutines that have helped a task, and wait for it to need them again.
 type crew struct {
 	scheduler *Scheduler
 	errands   chan func()
 	ready     atomic.Int32 // those that wait, less the errands on their way
+	waking    atomic.Int32 // those whose threads have yet to run
 	resting   atomic.Bool  // the task sleeps or has ended
 }
 
@@ -37,11 +40,23 @@ func (c *crew) send(errand func()) {
 		c.errands <- errand
 		return
 	}
+	core := currentCore()
+	c.waking.Add(1)
 	go func() {
+		if c.waking.Add(-1); c.scheduler.hasSpareCore() {
+			leaveCore(core)
+		}
 		for ; errand != nil; errand = c.next() {
 			errand()
 		}
 	}()
+}
+
+// letWake gives way to a helper that may be queued for this core. c may be nil.
+func (c *crew) letWake() {
+	if c != nil && c.waking.Load() > 0 && c.scheduler.hasSpareCore() {
+		yieldCore()
+	}
 }
 
 func (c *crew) claim() bool {

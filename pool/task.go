@@ -60,6 +60,7 @@ type Task struct {
 	since   time.Duration
 	used    time.Duration // before since
 	wanted  atomic.Bool   // a more deserving task waits for its worker
+	helpers *crew         // those that run the other parts, if it runs the first
 	crew    *crew         // nil until it first runs work in parallel
 }
 
@@ -141,6 +142,7 @@ func (t *Task) handTo(other *Task) {
 
 // Yield lets a more deserving task run if this one's slice is over. It is cheap enough to call for each batch.
 func (t *Task) Yield() error {
+	t.helpers.letWake()
 	if !t.wanted.Load() && t.job.scheduler.now()-t.since < slice {
 		return nil
 	}
@@ -227,7 +229,9 @@ func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
 	}
 	// The first part runs here, on the worker that is already held.
 	first := t.job.newTask(ctx)
+	first.helpers = t.crew
 	t.handTo(first)
+	t.crew.letWake()
 	if err := first.guard(func(t *Task) error { return work(t, 0) }); err != nil {
 		stop(err)
 	}

@@ -1,0 +1,9 @@
+//go:build !linux
+
+package pool
+
+func currentCore() uint32 { return 0 }
+
+func yieldCore() {}
+
+func leaveCore(uint32) {}
