@@ -71,14 +71,26 @@ func (c *collector) add(w *worker, b *vector.Batch) error {
 		}
 		return c.spill(w.task, h, b)
 	}
-	rows := b.Clone()
-	h.chunks = append(h.chunks, chunk{w.pipeline, w.position, rows})
-	err := h.account.Add(rows.Bytes() + c.rowBytes*int64(b.N))
+	err := h.account.Add(h.keep(w, b, c.x.BatchRows) + c.rowBytes*int64(b.N))
 	if c.overflow == nil || err == nil && !c.x.crowded(c.gauge) {
 		return err
 	}
 	c.spilling.Store(true)
 	return c.drain(w.task, h)
+}
+
+// keep copies b, and returns the bytes that this took. The few rows that a filter leaves of each batch share a chunk.
+func (h *hoard) keep(w *worker, b *vector.Batch, batchRows int) int64 {
+	if n := len(h.chunks); n > 0 {
+		if last := h.chunks[n-1]; last.pipeline == w.pipeline && last.position == w.position && last.rows.N+b.N <= batchRows {
+			before := last.rows.Bytes()
+			last.rows.AppendRange(b, 0, b.N)
+			return last.rows.Bytes() - before
+		}
+	}
+	rows := b.Clone()
+	h.chunks = append(h.chunks, chunk{w.pipeline, w.position, rows})
+	return rows.Bytes()
 }
 
 // drain spills the rows that were kept in the hope that all would fit.

@@ -36,7 +36,7 @@ func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
 		return &keySet{bits: make([]uint64, 2)}, err
 	}
 	// A bitmap may cost 32 bytes a key, or up to 8 MB where the keys are few: it still beats hashing the other side.
-	if keys := uint64(v.Len()); err != nil || s.width() >= max(256*keys, min(1<<26, keys<<16)) {
+	if keys := uint64(v.Len()); err != nil || s.width() >= max(256*keys, min(1<<26, keys<<18)) {
 		return s, err
 	}
 	s.bits = vector.Zeros[uint64](int(s.width()>>6 + 2))
