@@ -101,7 +101,7 @@ func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 		c.sparse, same, c.rows, c.misses = true, false, 0, 0
 	}
 	if c.met += n; !coded && c.sparse || c.futile() {
-		c.stamps, c.numbers, c.families = nil, nil, nil
+		c.stamps = nil
 		c.recycle()
 		return false
 	}
@@ -120,6 +120,19 @@ func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 func (c *codeCache) recycle() {
 	vector.Recycle(c.groups)
 	c.groups = nil
+	c.dropTables()
+}
+
+func (c *codeCache) dropTables() {
+	if c.numbers != nil {
+		c.numbers.recycle()
+	}
+	for _, f := range c.families {
+		if f != nil {
+			f.table.recycle()
+		}
+	}
+	c.numbers, c.families = nil, nil
 }
 
 // futile reports whether so many combinations were new that hashing them only doubles the work.
@@ -167,7 +180,8 @@ func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
 		}
 	}
 	c.sparse = c.sparse || words > 0 && size > vector.MaxAxis
-	c.numbers, c.families, c.doubtful = nil, nil, words > 0
+	c.dropTables()
+	c.doubtful = words > 0
 	switch {
 	case words == 0 && size <= maxCombinations:
 	case words == 0 || c.sparse && words < len(keys):

@@ -84,6 +84,9 @@ func (h *hoard) keep(w *worker, b *vector.Batch, batchRows int) int64 {
 	if n := len(h.chunks); n > 0 {
 		if last := h.chunks[n-1]; last.pipeline == w.pipeline && last.position == w.position && last.rows.N+b.N <= batchRows {
 			before := last.rows.Bytes()
+			for k, col := range last.rows.Cols {
+				col.ReserveFor(b.Cols[k], vector.Identity(b.N))
+			}
 			last.rows.AppendRange(b, 0, b.N)
 			return last.rows.Bytes() - before
 		}

@@ -10,7 +10,10 @@ import (
 
 // Large buffers go from one query to the next, so that a steady load neither clears memory nor runs the collector.
 // They are kept by size, in four classes for each doubling. The collector drops those that go unused.
-var recycled [4 * bits.UintSize]sync.Pool
+var (
+	recycled [4 * bits.UintSize]sync.Pool
+	large    spares
+)
 
 // What is kept counts as live heap, so only so much is added between two collections.
 var kept, mostKept atomic.Int64
@@ -20,12 +23,13 @@ func init() {
 	forgetKept(struct{}{})
 }
 
-// LimitRecycling sets about how many bytes may wait for their next use.
+// LimitRecycling sets about how many bytes of large buffers, and of small ones, may wait for their next use.
 func LimitRecycling(bytes int64) { mostKept.Store(bytes) }
 
 // forgetKept runs again after each collection.
 func forgetKept(struct{}) {
 	kept.Store(0)
+	large.trim(mostKept.Load())
 	runtime.AddCleanup(new([64]byte), forgetKept, struct{}{})
 }
 
@@ -50,11 +54,14 @@ func Lease[T Plain](n int) []T {
 		return Sized[T](nil, n)
 	}
 	class := classOf(n*width-1) + 1
-	start, _ := recycled[class].Get().(*byte)
+	var start *byte
+	if classBytes(class) >= minSpare {
+		start = large.take(class)
+	} else if start, _ = recycled[class].Get().(*byte); start != nil {
+		kept.Add(-int64(classBytes(class)))
+	}
 	if start == nil {
 		start = unsafe.SliceData(Make[byte](classBytes(class)))
-	} else {
-		kept.Add(-int64(classBytes(class)))
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), classBytes(class)/width)[:n]
 }
@@ -64,7 +71,9 @@ func Recycle[T Plain](s []T) {
 	if size := cap(s) * int(unsafe.Sizeof(s[0])); size >= minRecycled {
 		start := (*byte)(unsafe.Pointer(unsafe.SliceData(s)))
 		spoil(unsafe.Slice(start, size))
-		if class := classOf(size); kept.Load()+int64(size) <= mostKept.Load() {
+		if class := classOf(size); size >= minSpare {
+			large.add(start, class, mostKept.Load())
+		} else if kept.Load()+int64(size) <= mostKept.Load() {
 			kept.Add(int64(classBytes(class)))
 			recycled[class].Put(start)
 		}
