@@ -194,6 +194,9 @@ func (g *grouping) emit(d *demand) error {
 	for _, p := range partials {
 		total, weight = total+p.table.len(), weight+p.weight()
 	}
+	if 2*g.memory.Used() > g.memory.Room() { // partitions are copies, where one partial could take in the others
+		weight = total
+	}
 	if g.backlog.Load() != nil || len(partials) > 1 && len(g.keys) > 0 && weight > partitionBatches*g.x.BatchRows {
 		return g.emitPartitioned(partials, total, weight, d)
 	}

@@ -15,7 +15,7 @@ var (
 	large    spares
 )
 
-// What is kept counts as live heap, so only so much is added between two collections.
+// What is kept counts as live heap. Small buffers outlast one collection, so only half of mostKept is added between two.
 var kept, mostKept atomic.Int64
 
 func init() {
@@ -23,7 +23,7 @@ func init() {
 	forgetKept(struct{}{})
 }
 
-// LimitRecycling sets about how many bytes of large buffers, and of small ones, may wait for their next use.
+// LimitRecycling sets how many bytes of large buffers may wait for their next use, and about how many of small ones.
 func LimitRecycling(bytes int64) { mostKept.Store(bytes) }
 
 // forgetKept runs again after each collection.
@@ -73,7 +73,7 @@ func Recycle[T Plain](s []T) {
 		spoil(unsafe.Slice(start, size))
 		if class := classOf(size); size >= minSpare {
 			large.add(start, class, mostKept.Load())
-		} else if kept.Load()+int64(size) <= mostKept.Load() {
+		} else if kept.Load()+int64(size) <= mostKept.Load()/2 {
 			kept.Add(int64(classBytes(class)))
 			recycled[class].Put(start)
 		}

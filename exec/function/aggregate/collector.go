@@ -22,7 +22,7 @@ type collector struct {
 	owners    []int32 // by row: its group
 	chosen    []int32
 
-	// The rows by group are listed when they are first read. Chains would wait for memory at every row.
+	// When they are read, a list of the rows by group takes the place of owners. Chains would wait for memory at every row.
 	mu      sync.Mutex
 	members []int32
 	starts  []int32 // by group, and then the end
@@ -45,39 +45,38 @@ func collectOnly(c *fn.Call, t *types.Type, wanted []int32, summarize summary) *
 	}))
 }
 
-func (a *collector) Grow(n int) { a.groups = max(a.groups, n) }
+func (a *collector) Grow(n int) {
+	if n > a.groups {
+		a.unlist()
+		a.groups = n
+	}
+}
 
 // own adds n rows, and returns their groups for the caller to set.
 func (a *collector) own(n int) []int32 {
+	a.unlist()
 	a.kept.N += n
-	a.owners = vector.Regrown(a.owners, a.kept.N)
+	a.owners = slices.Grow(a.owners, n)[:a.kept.N]
 	return a.owners[a.kept.N-n:]
-}
-
-func (a *collector) keep(column int, from *vector.Vector, rows []int32) {
-	a.kept.Cols[column].ReserveFor(from, rows)
-	a.kept.Cols[column].AppendRows(from, rows)
 }
 
 func (a *collector) Update(groups []int32, args []*vector.Vector) error {
 	a.chosen = vector.DropNulls(vector.Sequence(a.chosen, 0, len(groups)), args[0])
 	vector.Compose(a.own(len(a.chosen)), groups, a.chosen)
 	for i, at := range a.wanted {
-		a.keep(i, args[at], a.chosen)
+		a.kept.Cols[i].AppendRows(args[at], a.chosen)
 	}
 	return nil
 }
 
-// list brings members and starts up to date.
 func (a *collector) list() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.members) == len(a.owners) && len(a.starts) == a.groups+1 {
+	if a.starts != nil {
 		return
 	}
-	a.members = vector.Regrown(a.members[:0], len(a.owners))
-	next := vector.Regrown(a.starts[:0], a.groups+2) // one ahead, so that it ends as the starts
-	clear(next)
+	a.members = vector.Lease[int32](len(a.owners))
+	next := vector.Zeros[int32](a.groups + 2) // one ahead, so that it ends as the starts
 	for _, g := range a.owners {
 		next[g+2]++
 	}
@@ -88,7 +87,23 @@ func (a *collector) list() {
 		a.members[next[g+1]] = int32(row)
 		next[g+1]++
 	}
-	a.starts = next[:a.groups+1]
+	vector.Recycle(a.owners)
+	a.owners, a.starts = nil, next[:a.groups+1]
+}
+
+func (a *collector) unlist() {
+	if a.starts == nil {
+		return
+	}
+	a.owners = vector.Lease[int32](len(a.members))
+	for g := range a.groups {
+		for _, row := range a.rowsOf(g) {
+			a.owners[row] = int32(g)
+		}
+	}
+	vector.Recycle(a.members)
+	vector.Recycle(a.starts)
+	a.members, a.starts = nil, nil
 }
 
 func (a *collector) rowsOf(g int) []int32 { return a.members[a.starts[g]:a.starts[g+1]] }
@@ -103,7 +118,7 @@ func (a *collector) Merge(other fn.Accumulator, from, to []int32) error {
 			owners[k] = g
 		}
 		for k, col := range o.kept.Cols {
-			a.keep(k, col, rows)
+			a.kept.Cols[k].AppendRows(col, rows)
 		}
 	}
 	return nil
@@ -121,9 +136,8 @@ func (a *collector) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-// Bytes counts the lists before they are made.
 func (a *collector) Bytes() int64 {
-	return a.kept.Bytes() + 4*int64(cap(a.owners)+len(a.owners)+a.groups)
+	return a.kept.Bytes() + 4*int64(max(cap(a.owners), a.kept.N)+a.groups)
 }
 
 func (a *collector) Recycle() {
