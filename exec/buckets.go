@@ -47,7 +47,7 @@ type chooser func(rows *vector.Batch, chosen []int32)
 func (x *executor) deal(p *pile, rows spans, count int, choose chooser) ([]spans, error) {
 	n, columns := rows.len(), rows[0].rows.Types()
 	size := min(max(slabBatches*x.BatchRows, spanRows*count), ceilDiv(n, x.pieces(n, n)))
-	slabs, starts := make([]*vector.Batch, ceilDiv(n, size)), make([][]int, ceilDiv(n, size))
+	slabs, starts := make([]*vector.Batch, ceilDiv(n, size)), make([][]int32, ceilDiv(n, size))
 	if err := p.account.Add(rows.bytes(len(columns))); err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ func (x *executor) deal(p *pile, rows spans, count int, choose chooser) ([]spans
 		defer vector.Recycle(chosen)
 		defer vector.Recycle(order)
 		choose(near, chosen)
-		starts[i] = orderByBucket(order, chosen, count)
+		starts[i] = vector.OrderByBucket(order, chosen, count)
 		slabs[i] = copyOf(near, len(near.Cols), order)
 		return nil
 	}); err != nil {
@@ -68,29 +68,13 @@ func (x *executor) deal(p *pile, rows spans, count int, choose chooser) ([]spans
 	buckets := make([]spans, count)
 	if err := x.each(count, n, func(_ *pool.Task, bucket int) error {
 		for i, slab := range slabs {
-			buckets[bucket] = buckets[bucket].with(slab, starts[i][bucket], starts[i][bucket+1])
+			buckets[bucket] = buckets[bucket].with(slab, int(starts[i][bucket]), int(starts[i][bucket+1]))
 		}
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	return buckets, p.account.Set(p.bytes())
-}
-
-// orderByBucket fills order with the rows, and returns where each bucket starts in it, and the last ends.
-func orderByBucket(order, chosen []int32, count int) []int {
-	next := make([]int, count+2) // one ahead, so that it ends as the starts
-	for _, bucket := range chosen {
-		next[bucket+2]++
-	}
-	for i := 2; i < len(next); i++ {
-		next[i] += next[i-1]
-	}
-	for row, bucket := range chosen {
-		order[next[bucket+1]] = int32(row)
-		next[bucket+1]++
-	}
-	return next[:count+1]
 }
 
 // bucketRows returns the rows below n that fall in each bucket, ascending.

@@ -54,37 +54,20 @@ func (s *blocker) split(b *vector.Batch) *vector.Batch {
 	return &s.out
 }
 
-// groupWords is a word for each group.
-type groupWords []int64
-
-func (w *groupWords) Grow(n int) {
-	if old := len(*w); n > old {
-		*w = vector.Regrown(*w, n)
-		clear((*w)[old:])
-	}
-}
-
-func (w *groupWords) Bytes() int64 { return 8 * int64(cap(*w)) }
-
-func (w *groupWords) Recycle() {
-	vector.Recycle(*w)
-	*w = nil
-}
-
 // bitUnion counts the bits that any of a group's rows has.
-type bitUnion struct{ groupWords }
+type bitUnion struct{ function.Counts }
 
 func (a *bitUnion) Update(groups []int32, args []*vector.Vector) error {
 	for i, x := range vector.Values[int64](args[0])[:len(groups)] {
-		a.groupWords[groups[i]] |= x
+		a.Counts[groups[i]] |= x
 	}
 	return nil
 }
 
 func (a *bitUnion) Merge(other function.Accumulator, from, to []int32) error {
-	words := other.(*bitUnion).groupWords
+	words := other.(*bitUnion).Counts
 	for i, g := range to {
-		a.groupWords[g] |= words[from[i]]
+		a.Counts[g] |= words[from[i]]
 	}
 	return nil
 }
@@ -92,34 +75,20 @@ func (a *bitUnion) Merge(other function.Accumulator, from, to []int32) error {
 func (a *bitUnion) Result(lo, hi int, out *vector.Vector) error {
 	start := out.Len()
 	counts := vector.Resize[int64](out, start+hi-lo)[start:]
-	for i, word := range a.groupWords[lo:hi] {
+	for i, word := range a.Counts[lo:hi] {
 		counts[i] = int64(bits.OnesCount64(uint64(word)))
 	}
 	return nil
 }
 
 // blockTotal adds up what a block grouping gives.
-type blockTotal struct{ groupWords }
+type blockTotal struct{ function.Counts }
 
 func newBlockTotal() function.Accumulator { return &blockTotal{} }
 
 func (a *blockTotal) Update(groups []int32, args []*vector.Vector) error {
 	for i, count := range vector.Values[int64](args[1])[:len(groups)] {
-		a.groupWords[groups[i]] += count
+		a.Counts[groups[i]] += count
 	}
-	return nil
-}
-
-func (a *blockTotal) Merge(other function.Accumulator, from, to []int32) error {
-	totals := other.(*blockTotal).groupWords
-	for i, g := range to {
-		a.groupWords[g] += totals[from[i]]
-	}
-	return nil
-}
-
-func (a *blockTotal) Result(lo, hi int, out *vector.Vector) error {
-	start := out.Len()
-	copy(vector.Resize[int64](out, start+hi-lo)[start:], a.groupWords[lo:hi])
 	return nil
 }

@@ -46,6 +46,23 @@ func Compose(buf, rows, picks []int32) []int32 {
 	return composed
 }
 
+// OrderByBucket fills order with the rows, by the bucket chosen for each and then ascending. It returns where each of
+// count buckets starts in order, and the last ends.
+func OrderByBucket(order, chosen []int32, count int) []int32 {
+	next := Zeros[int32](count + 2) // one ahead, so that it ends as the starts
+	for _, bucket := range chosen {
+		next[bucket+2]++
+	}
+	for i := 2; i < len(next); i++ {
+		next[i] += next[i-1]
+	}
+	for row, bucket := range chosen {
+		order[next[bucket+1]] = int32(row)
+		next[bucket+1]++
+	}
+	return next[:count+1]
+}
+
 // Word returns row i of a vector whose type IsWord, whatever its width.
 func (v *Vector) Word(i int) int64 {
 	if v.Wide {

@@ -76,19 +76,9 @@ func (a *collector) list() {
 		return
 	}
 	a.members = vector.Lease[int32](len(a.owners))
-	next := vector.Zeros[int32](a.groups + 2) // one ahead, so that it ends as the starts
-	for _, g := range a.owners {
-		next[g+2]++
-	}
-	for g := 2; g < len(next); g++ {
-		next[g] += next[g-1]
-	}
-	for row, g := range a.owners {
-		a.members[next[g+1]] = int32(row)
-		next[g+1]++
-	}
+	a.starts = vector.OrderByBucket(a.members, a.owners, a.groups)
 	vector.Recycle(a.owners)
-	a.owners, a.starts = nil, next[:a.groups+1]
+	a.owners = nil
 }
 
 func (a *collector) unlist() {

@@ -24,12 +24,12 @@ func countIf(c *fn.Call) *plan.Expr {
 }
 
 type counter struct {
-	plainStates[int64]
+	fn.Counts
 	skipped vector.Bitmap
 }
 
 func (a *counter) Update(groups []int32, args []*vector.Vector) error {
-	counts := a.states
+	counts := a.Counts
 	if len(counts) == 1 {
 		counts[0] += int64(len(groups))
 	} else {
@@ -43,20 +43,6 @@ func (a *counter) Update(groups []int32, args []*vector.Vector) error {
 			counts[groups[i]]--
 		}
 	}
-	return nil
-}
-
-func (a *counter) Merge(other fn.Accumulator, from, to []int32) error {
-	counts := other.(*counter).states
-	for i, g := range to {
-		a.states[g] += counts[from[i]]
-	}
-	return nil
-}
-
-func (a *counter) Result(lo, hi int, out *vector.Vector) error {
-	start := out.Len()
-	copy(vector.Resize[int64](out, start+hi-lo)[start:], a.states[lo:hi])
 	return nil
 }
 

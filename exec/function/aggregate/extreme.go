@@ -20,9 +20,9 @@ func extreme(sign int) fn.Binder {
 			case t.IsCounted() || t.Kind == types.KindBoolean || t.Kind == types.KindDecimal && t.Precision <= 18:
 				return &integerExtreme{flip: int64(min(sign, 0))}
 			case t.Kind == types.KindDecimal:
-				return &decimalExtreme{sign: sign}
+				return &wideExtreme[decimal.Int128]{sign: sign, read: (*vector.Vector).Decimal, compare: decimal.Int128.Cmp, write: (*vector.Vector).AppendDecimal}
 			case t.IsFloating():
-				return &floatExtreme{sign: sign}
+				return &wideExtreme[float64]{sign: sign, read: (*vector.Vector).Float, compare: types.CompareFloats, write: (*vector.Vector).AppendFloat}
 			}
 			return newChooser(c, true, func(row, kept vector.Cell) bool { return sign*vector.Compare(row, kept) > 0 })
 		}))
@@ -106,28 +106,32 @@ func (a *integerExtreme) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-type decimalExtreme struct {
-	plainStates[maybe[decimal.Int128]]
-	sign int
+// wideExtreme is for the numbers that have no order as 64-bit integers.
+type wideExtreme[T float64 | decimal.Int128] struct {
+	perGroup[maybe[T]]
+	sign    int
+	read    func(v *vector.Vector, row int) T
+	compare func(a, b T) int
+	write   func(out *vector.Vector, x T)
 }
 
-func (a *decimalExtreme) offer(g int32, x decimal.Int128) {
-	if s := &a.states[g]; !s.seen || x.Cmp(s.value) == a.sign {
+func (a *wideExtreme[T]) offer(g int32, x T) {
+	if s := &a.states[g]; !s.seen || a.sign*a.compare(x, s.value) > 0 {
 		s.value, s.seen = x, true
 	}
 }
 
-func (a *decimalExtreme) Update(groups []int32, args []*vector.Vector) error {
+func (a *wideExtreme[T]) Update(groups []int32, args []*vector.Vector) error {
 	for i, g := range groups {
 		if !args[0].IsNull(i) {
-			a.offer(g, args[0].Decimal(i))
+			a.offer(g, a.read(args[0], i))
 		}
 	}
 	return nil
 }
 
-func (a *decimalExtreme) Merge(other fn.Accumulator, from, to []int32) error {
-	states := other.(*decimalExtreme).states
+func (a *wideExtreme[T]) Merge(other fn.Accumulator, from, to []int32) error {
+	states := other.(*wideExtreme[T]).states
 	for i, g := range to {
 		if s := states[from[i]]; s.seen {
 			a.offer(g, s.value)
@@ -136,53 +140,13 @@ func (a *decimalExtreme) Merge(other fn.Accumulator, from, to []int32) error {
 	return nil
 }
 
-func (a *decimalExtreme) Result(lo, hi int, out *vector.Vector) error {
+func (a *wideExtreme[T]) Result(lo, hi int, out *vector.Vector) error {
 	for _, s := range a.states[lo:hi] {
 		if s.seen {
-			out.AppendDecimal(s.value)
+			a.write(out, s.value)
 		} else {
 			out.AppendNull()
 		}
-	}
-	return nil
-}
-
-type floatExtreme struct {
-	plainStates[maybe[float64]]
-	sign int
-}
-
-func (a *floatExtreme) offer(g int32, x float64) {
-	if s := &a.states[g]; !s.seen || a.sign*types.CompareFloats(x, s.value) > 0 {
-		s.value, s.seen = x, true
-	}
-}
-
-func (a *floatExtreme) Update(groups []int32, args []*vector.Vector) error {
-	for i, g := range groups {
-		if !args[0].IsNull(i) {
-			a.offer(g, args[0].Float(i))
-		}
-	}
-	return nil
-}
-
-func (a *floatExtreme) Merge(other fn.Accumulator, from, to []int32) error {
-	states := other.(*floatExtreme).states
-	for i, g := range to {
-		if s := states[from[i]]; s.seen {
-			a.offer(g, s.value)
-		}
-	}
-	return nil
-}
-
-func (a *floatExtreme) Result(lo, hi int, out *vector.Vector) error {
-	for _, s := range a.states[lo:hi] {
-		if !s.seen {
-			out.Nulls.Add(out.Len())
-		}
-		out.AppendFloat(s.value)
 	}
 	return nil
 }

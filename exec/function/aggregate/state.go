@@ -5,7 +5,6 @@ import (
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
-	"skep/sql/decimal"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -28,7 +27,7 @@ func (p *perGroup[S]) Bytes() int64 {
 func (p *perGroup[S]) Recycle() {}
 
 // plainStates is perGroup for states without pointers, whose memory can be recycled.
-type plainStates[S int32 | int64 | total | maybe[int64] | maybe[float64] | maybe[decimal.Int128]] struct {
+type plainStates[S int32 | total | maybe[int64] | maybe[float64]] struct {
 	states []S
 	memory []uint64
 }
