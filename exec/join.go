@@ -99,7 +99,7 @@ func (x *executor) join(n *plan.Join, d *demand) error {
 	}
 	defer build.Recycle()
 	return x.joinWith(j, memory, build, d, func(front *demand) error {
-		front.filters = j.probeFilters(d.filters)
+		front.filters, front.fanOut = j.probeFilters(d.filters), d.fanOut*j.fanOut()
 		return x.run(j.input(j.probeSide), front)
 	})
 }

@@ -45,6 +45,7 @@ func (x *executor) joinOnDisk(j *hashJoin, memory *pool.Budget, build *partition
 			pass := *j
 			pass.carry, pass.provisional = carried, i < len(pieces)-1
 			err := x.joinPiece(&pass, memory.Part(), build.file, piece, d, func(front *demand) error {
+				front.fanOut = 1 // what is carried is kept by whole batch
 				return x.driveBlocks(probe.file, probeBlocks, x.pick(nil, positionsIn(j.probeCols, j.probeCols), front))
 			})
 			if err != nil {

@@ -14,9 +14,10 @@ import (
 // With one integer-like key whose values are not too sparse, a key's slot is its rank in the bitmap of
 // keys, which is exact and small. Otherwise the slot comes from a hash, and candidates must be checked.
 type joinTable struct {
-	keys  []*vector.Vector
-	heads []int32
-	next  []int32
+	keys   []*vector.Vector
+	heads  []int32
+	next   []int32
+	chains int
 
 	dense  *keySet
 	ranks  []int32
@@ -34,36 +35,41 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 		return nil, err
 	}
 	t := &joinTable{keys: keys, next: vector.Lease[int32](n)}
-	var shared atomic.Bool
-	link := func(slot uint64, row int) {
-		if t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1)); t.next[row] != 0 && !shared.Load() {
-			shared.Store(true)
-		}
+	var behind atomic.Int64 // rows that are not the first of their chains
+	link := func(slot uint64, row int) (follows int) {
+		t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1))
+		return vector.Count(t.next[row] != 0)
 	}
 	// Rows are linked backward, so that a chain lists them in their order.
 	if dense != nil && dense.bits != nil && !x.CollideHashes {
 		t.dense, t.ranks = dense, dense.ranks()
 		t.heads = vector.Zeros[int32](int(t.ranks[len(t.ranks)-1]))
 		err := x.eachRunOfWords(keys[0], func(lo int, words []int64) {
+			count := 0
 			for i, word := range slices.Backward(words) {
 				if !leftOut.Has(lo + i) {
-					link(rankIn(dense.bits, t.ranks, uint64(word-dense.min)), lo+i)
+					count += link(rankIn(dense.bits, t.ranks, uint64(word-dense.min)), lo+i)
 				}
 			}
+			behind.Add(int64(count))
 		})
-		t.unique = !shared.Load()
+		t.chains, t.unique = n-int(behind.Load()), behind.Load() == 0
 		return t, err
 	}
 	t.heads, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[uint64](n)
-	return t, x.eachRun(n, func(lo, hi int) {
+	err := x.eachRun(n, func(lo, hi int) {
 		lo, hi = n-hi, n-lo
 		x.hashRun(t.hashes[lo:hi:hi], keys, lo)
+		count := 0
 		for row := hi - 1; row >= lo; row-- {
 			if !leftOut.Has(row) {
-				link(t.hashes[row]&uint64(len(t.heads)-1), row)
+				count += link(t.hashes[row]&uint64(len(t.heads)-1), row)
 			}
 		}
+		behind.Add(int64(count))
 	})
+	t.chains = n - int(behind.Load())
+	return t, err
 }
 
 func (t *joinTable) recycle() {
@@ -165,12 +171,12 @@ func (t *joinTable) warm(c *cursors, i int) {
 
 // follow moves cursor i on by up to quota candidates, and adds them to p.
 func (t *joinTable) follow(c *cursors, i, quota int, p *pairs) {
-	row, at := c.rows[i], c.at[i]
+	row, at, probe, build := c.rows[i], c.at[i], p.probe, p.build
 	for ; at >= 0 && quota > 0; at = t.next[at] - 1 {
 		if t.hashes == nil || t.hashes[at] == c.hashes[row] {
-			p.probe, p.build = append(p.probe, row), append(p.build, at)
+			probe, build = append(probe, row), append(build, at)
 			quota--
 		}
 	}
-	c.at[i] = at
+	c.at[i], p.probe, p.build = at, probe, build
 }

@@ -32,7 +32,7 @@ func (x *executor) limit(n *plan.Limit, d *demand) error {
 			return enough
 		}, nil
 	}))
-	front.filters = nil
+	front.filters, front.fanOut = nil, 1
 
 	var err error
 	if sort, ok := topOf(n); ok {

@@ -17,6 +17,7 @@ type demand struct {
 	cols    []plan.Column // exactly what its batches hold
 	filters []keyFilter   // rows that fail one are of no use, and may be left out
 	serial  bool          // one worker must bring all rows, in order
+	fanOut  float64       // about how many pairs its joins try for each row; at least 1
 
 	open      func(w *worker) (push, error)
 	instances []push // by worker; a union's inputs all reach the same ones
@@ -24,7 +25,7 @@ type demand struct {
 
 // sink returns the end of a pipeline.
 func (x *executor) sink(cols []plan.Column, open func(w *worker) (push, error)) *demand {
-	return &demand{cols: cols, open: open, instances: make([]push, len(x.workers))}
+	return &demand{cols: cols, fanOut: 1, open: open, instances: make([]push, len(x.workers))}
 }
 
 // before returns d with an operator in front, which takes cols and to which d's filters apply as they are.
@@ -36,7 +37,7 @@ func (x *executor) before(d *demand, cols []plan.Column, open func(w *worker, ne
 		}
 		return open(w, next)
 	})
-	front.filters, front.serial = d.filters, d.serial
+	front.filters, front.serial, front.fanOut = d.filters, d.serial, d.fanOut
 	return front
 }
 
@@ -135,11 +136,18 @@ func (x *executor) drive(src source, d *demand) error {
 	if d.serial || src.rows < int64(serialBatches*x.BatchRows) {
 		tasks = min(tasks, 1)
 	}
+	if tasks > 0 && tasks < x.width() && !d.serial && d.fanOut >= float64(minFanOut*tasks) {
+		return x.driveFanningOut(src, d)
+	}
+	return x.driveWith(x.workers[:tasks], src, d)
+}
+
+func (x *executor) driveWith(workers []*worker, src source, d *demand) error {
 	x.pipelines++
 	x.current.splits.Add(int64(src.morsels))
-	cards, order := &dealer{source: src, hands: make([]hand, tasks)}, &turns{}
-	return x.task.Parallel(tasks, func(t *pool.Task, i int) error {
-		w := x.workers[i]
+	cards, order := &dealer{source: src, hands: make([]hand, len(workers))}, &turns{}
+	return x.task.Parallel(len(workers), func(t *pool.Task, i int) error {
+		w := workers[i]
 		w.task, w.pipeline, w.hand, w.turns, w.held = t, x.pipelines, &cards.hands[i], order, nil
 		w.turnTo(x.current)
 		defer w.turnTo(nil)
