@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/dlclark/regexp2/v2"
-
 	fn "skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -49,7 +47,7 @@ func rlike(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 
 func countMatches(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 	var n int32
-	err := p.each(args[0].Str(), func(*regexp2.Match) bool {
+	err := p.each(args[0].Str(), func(match) bool {
 		n++
 		return true
 	})
@@ -58,44 +56,50 @@ func countMatches(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 }
 
 func firstMatch(out *vector.Vector, p *Pattern, args []vector.Cell) error {
-	m, err := p.re.FindStringMatch(args[0].Str())
-	if m == nil || m.RuneLength == 0 {
-		return cmp.Or(p.failure(err), fn.ErrNull)
+	var found string
+	err := p.each(args[0].Str(), func(m match) bool {
+		found = m.group(0)
+		return false
+	})
+	if found == "" {
+		return cmp.Or(err, fn.ErrNull)
 	}
-	out.AppendStr(m.String())
+	out.AppendStr(found)
 	return nil
 }
 
 func position(out *vector.Vector, p *Pattern, args []vector.Cell) error {
-	m, err := p.re.FindStringMatch(args[0].Str())
-	if m == nil {
-		out.AppendInt(0)
-	} else {
-		out.AppendInt(int64(m.RuneIndex) + 1)
-	}
-	return p.failure(err)
+	at := -1
+	err := p.each(args[0].Str(), func(m match) bool {
+		at, _, _ = m.GroupRange(0)
+		return false
+	})
+	out.AppendInt(int64(at) + 1)
+	return err
 }
 
-func (p *Pattern) appendGroup(out *vector.Vector, m *regexp2.Match, group int) error {
+func (p *Pattern) checkGroup(group int) error {
 	if group < 0 || group > p.groups {
 		return fn.InvalidParameter("REGEX_GROUP_INDEX", "The pattern '%s' has groups 0 to %d, and no group %d.", p.source, p.groups, group)
 	}
-	out.AppendStr(m.GroupByNumber(group).String())
 	return nil
 }
 
-func extract(out *vector.Vector, p *Pattern, args []vector.Cell) error {
-	m, err := p.re.FindStringMatch(args[0].Str())
-	if m == nil {
-		out.EndRow()
-		return p.failure(err)
-	}
-	return p.appendGroup(out, m, int(args[2].Int()))
+func extract(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error) {
+	found, group := "", int(args[2].Int())
+	err := p.each(args[0].Str(), func(m match) bool {
+		found, failure = m.group(group), p.checkGroup(group)
+		return false
+	})
+	out.AppendStr(found)
+	return cmp.Or(err, failure)
 }
 
 func extractAll(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error) {
-	err := p.each(args[0].Str(), func(m *regexp2.Match) bool {
-		failure = p.appendGroup(out.Children[0], m, int(args[2].Int()))
+	group := int(args[2].Int())
+	err := p.each(args[0].Str(), func(m match) bool {
+		out.Children[0].AppendStr(m.group(group))
+		failure = p.checkGroup(group)
 		return failure == nil
 	})
 	out.EndRow()
@@ -133,10 +137,10 @@ func replace(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error)
 		return nil
 	}
 	out.Data, s, from = append(out.Data, s[:from]...), s[from:], 0
-	err := p.each(s, func(m *regexp2.Match) bool {
-		at, n := m.ByteRange()
-		out.Data, failure = p.expand(append(out.Data, s[from:at]...), args[2].Str(), m)
-		from, failure = at+n, cmp.Or(failure, fn.CheckBytes(out.Data, 1, 1))
+	err := p.each(s, func(m match) bool {
+		lo, hi := m.bounds(0)
+		out.Data, failure = p.expand(append(out.Data, s[from:lo]...), args[2].Str(), m)
+		from, failure = hi, cmp.Or(failure, fn.CheckBytes(out.Data, 1, 1))
 		return failure == nil
 	})
 	out.AppendStr(s[from:])
@@ -144,7 +148,7 @@ func replace(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error)
 }
 
 // expand appends a replacement, in which $1 and ${name} stand for groups and \ escapes.
-func (p *Pattern) expand(dst []byte, template string, m *regexp2.Match) ([]byte, error) {
+func (p *Pattern) expand(dst []byte, template string, m match) ([]byte, error) {
 	for rest := template; ; {
 		at := strings.IndexAny(rest, `$\`)
 		if at < 0 {
@@ -159,7 +163,7 @@ func (p *Pattern) expand(dst []byte, template string, m *regexp2.Match) ([]byte,
 		if group, rest = p.reference(rest[at+1:]); group < 0 {
 			return dst, sqlerr.InvalidRegexpReplace.Errorf(`The replacement '%s' names no group of '%s'. Write \$ for a dollar sign and \\ for a backslash.`, template, p.source)
 		}
-		dst = append(dst, m.GroupByNumber(group).String()...)
+		dst = append(dst, m.group(group)...)
 	}
 }
 

@@ -15,12 +15,37 @@ import (
 // timeLimit ends one search, as a pattern can backtrack for longer than any query should run.
 const timeLimit = 5 * time.Second
 
-// Pattern is a compiled expression.
+// Pattern is a compiled expression, for one goroutine.
 type Pattern struct {
 	re      *regexp2.Regexp
 	source  string
 	literal bool // it has no special character, so a plain search finds it
 	groups  int
+
+	// Scratch for one string.
+	runes   []rune
+	offsets []int // of each rune and of the end, unless all are one byte long
+}
+
+// match is good only while it is visited.
+type match struct {
+	regexp2.MatchView
+	text    string
+	offsets []int
+}
+
+// bounds returns where a group lies, in bytes. One that took no part is empty.
+func (m match) bounds(group int) (lo, hi int) {
+	lo, n, _ := m.GroupRange(group)
+	if len(m.offsets) == 0 {
+		return lo, lo + n
+	}
+	return m.offsets[lo], m.offsets[lo+n]
+}
+
+func (m match) group(number int) string {
+	lo, hi := m.bounds(number)
+	return m.text[lo:hi]
 }
 
 // Compile reads a pattern in Java's dialect.
@@ -65,12 +90,19 @@ func (p *Pattern) matches(s string) (bool, error) {
 }
 
 // each visits the matches in s until visit returns false.
-func (p *Pattern) each(s string, visit func(m *regexp2.Match) bool) error {
-	m, err := p.re.FindStringMatch(s)
-	for m != nil && visit(m) {
-		m, err = p.re.FindNextMatch(m)
+func (p *Pattern) each(s string, visit func(match) bool) error {
+	runes, offsets := p.runes[:0], p.offsets[:0]
+	for _, r := range s {
+		runes = append(runes, r)
 	}
-	return p.failure(err)
+	if len(runes) < len(s) {
+		for at := range s {
+			offsets = append(offsets, at)
+		}
+		offsets = append(offsets, len(s))
+	}
+	p.runes, p.offsets = runes, offsets
+	return p.failure(p.re.FindRunesMatches(runes, 0, func(m regexp2.MatchView) bool { return visit(match{m, s, offsets}) }))
 }
 
 // Split cuts s at the matches, into at most limit parts if that is positive.
@@ -82,12 +114,12 @@ func (p *Pattern) Split(s string, limit int) (parts []string, err error) {
 		return strings.SplitN(s, p.source, limit), nil
 	}
 	from := 0
-	err = p.each(s, func(m *regexp2.Match) bool {
+	err = p.each(s, func(m match) bool {
 		if len(parts) == limit-1 {
 			return false
 		}
-		if at, n := m.ByteRange(); at+n > 0 {
-			parts, from = append(parts, s[from:at]), at+n
+		if lo, hi := m.bounds(0); hi > 0 {
+			parts, from = append(parts, s[from:lo]), hi
 		}
 		return true
 	})
