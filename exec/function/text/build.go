@@ -1,6 +1,7 @@
 package text
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,16 +21,19 @@ import (
 // changeCase flips the ASCII letters from first on, and leaves other text to the full Unicode mapping.
 func changeCase(dst []byte, s string, first byte, full func(language.Tag, ...cases.Option) cases.Caser) []byte {
 	start := len(dst)
-	dst = append(dst, s...)
-	for i, b := range dst[start:] {
-		if b >= utf8.RuneSelf {
-			return append(dst[:start], full(language.Und).String(s)...)
-		}
-		if b-first < 26 {
-			dst[start+i] = b ^ 0x20
-		}
+	dst = binary.LittleEndian.AppendUint64(append(dst, s...), 0)
+	const ones, tops = 0x01010101_01010101, 0x80808080_80808080
+	var all uint64
+	for at := start; at < start+len(s); at += 8 {
+		word := binary.LittleEndian.Uint64(dst[at:])
+		letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & tops // those from first, but not from 26 on
+		binary.LittleEndian.PutUint64(dst[at:], word^letters>>2)
+		all |= word
 	}
-	return dst
+	if all&tops != 0 {
+		return append(dst[:start], full(language.Und).String(s)...)
+	}
+	return dst[:start+len(s)]
 }
 
 func upper(dst []byte, s string) ([]byte, error) { return changeCase(dst, s, 'a', cases.Upper), nil }
