@@ -12,12 +12,12 @@ import (
 	"skep/sql/types"
 )
 
-// sideCall is an aggregate function that takes other rows than the rest: it has a FILTER, or DISTINCT.
+// sideCall is an aggregate function that takes other rows than the rest: it has a FILTER or DISTINCT, or is weighted.
 type sideCall struct {
 	args   []*plan.Expr // with the keys of WITHIN GROUP
 	filter *plan.Expr   // or nil
 	feed   int
-	seen   *grouping // for DISTINCT: its groups are the aggregation's keys and args
+	seen   *grouping // unless it has only a FILTER: its groups are the aggregation's keys and args
 	blocks bool      // they are the keys and blocks of the argument
 }
 
@@ -80,7 +80,10 @@ func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Ite
 		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
 		inputs := exprTypes(args)
 		if call.blocks = countsIntegers(agg.Expr); call.blocks {
-			call.seen, impl, inputs = x.newBlockGrouping(g, memory), newBlockTotal, []*types.Type{types.BigInt, types.BigInt}
+			inputs = []*types.Type{types.BigInt, types.BigInt}
+			call.seen, impl = x.newTally(memory, slices.Concat(g.keys, inputs), newBitUnion), newTotal
+		} else if agg.Expr.Fn.Weighted {
+			call.seen = x.newTally(memory, slices.Concat(g.keys, inputs), newTotal)
 		} else if agg.Expr.Agg.Distinct {
 			call.seen = x.newGrouping(memory, exprTypes(slices.Concat(keys, args)))
 		}

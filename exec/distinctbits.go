@@ -2,11 +2,9 @@ package exec
 
 import (
 	"math/bits"
-	"slices"
 
 	"skep/exec/function"
 	"skep/exec/vector"
-	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -16,14 +14,6 @@ import (
 
 func countsIntegers(e *plan.Expr) bool {
 	return e.Agg.Distinct && e.Name == "count" && len(e.Args) == 1 && e.Args[0].Type.IsCounted()
-}
-
-// newBlockGrouping takes the batches of a blocker. It gives the keys, a block, and the number of values in it.
-func (x *executor) newBlockGrouping(g *grouping, memory *pool.Budget) *grouping {
-	blocks := x.newGrouping(memory, append(slices.Clone(g.keys), types.BigInt))
-	blocks.feeds[mainFeed].add(0, []*types.Type{types.BigInt})
-	blocks.addState(func() function.Accumulator { return &bitUnion{} }, types.BigInt, 0)
-	return blocks
 }
 
 // blocker replaces a batch's last column with each value's block and its bit. A NULL has no bit.
@@ -57,6 +47,8 @@ func (s *blocker) split(b *vector.Batch) *vector.Batch {
 // bitUnion counts the bits that any of a group's rows has.
 type bitUnion struct{ function.Counts }
 
+func newBitUnion() function.Accumulator { return &bitUnion{} }
+
 func (a *bitUnion) Update(groups []int32, args []*vector.Vector) error {
 	for i, x := range vector.Values[int64](args[0])[:len(groups)] {
 		a.Counts[groups[i]] |= x
@@ -77,18 +69,6 @@ func (a *bitUnion) Result(lo, hi int, out *vector.Vector) error {
 	counts := vector.Resize[int64](out, start+hi-lo)[start:]
 	for i, word := range a.Counts[lo:hi] {
 		counts[i] = int64(bits.OnesCount64(uint64(word)))
-	}
-	return nil
-}
-
-// blockTotal adds up what a block grouping gives.
-type blockTotal struct{ function.Counts }
-
-func newBlockTotal() function.Accumulator { return &blockTotal{} }
-
-func (a *blockTotal) Update(groups []int32, args []*vector.Vector) error {
-	for i, count := range vector.Values[int64](args[1])[:len(groups)] {
-		a.Counts[groups[i]] += count
 	}
 	return nil
 }

@@ -107,3 +107,30 @@ func TestExtremesOfWideDecimalsAreTheEndsOfASort(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestChosenRowsAreTheEndsOfASort(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(60) {
+		m := newSQLMaker(seed)
+		key := m.oneOf("string(item)", "concat('the same start', label, item)", "day", "(item - 99) * IF(id < 3000, 1BD, 1e25BD)", "(item - 99) / 0.5D", "array(item, late)")
+		query := fmt.Sprintf(`SELECT count_if(NOT (low <=> array_min(list) AND high <=> array_max(list) AND at_low <=> array(low) AND at_high <=> array(high)))
+			FROM (SELECT min(x) AS low, max(x) AS high, nvl(min_by(array(x), x), array(NULL)) AS at_low, nvl(max_by(array(x), x), array(NULL)) AS at_high, collect_list(x) AS list
+			FROM (SELECT *, %s AS x FROM t) GROUP BY %s)`, key, m.oneOf("flag", "id % 2500", "rising", "p"))
+		if got := rowsOf(t, s, query); got != "0" {
+			t.Fatalf("seed %d: %s groups differ in %s", seed, got, query)
+		}
+	}
+}
+
+func TestAModeIsTheLeastOfTheMostFrequent(t *testing.T) {
+	s := withSales(t)
+	for seed := range rounds(40) {
+		m := newSQLMaker(seed)
+		value, key, filter := m.oneOf("item", "day", "label", "leap", "double(item)", "array(late)"), m.oneOf("flag", "p", "id % 500"), m.oneOf("true", "id % 5 > 1")
+		query := fmt.Sprintf("SELECT * FROM (SELECT %s, mode(%s) FILTER (WHERE %s) AS x FROM t GROUP BY 1) WHERE x IS NOT NULL", key, value, filter)
+		counted := fmt.Sprintf(`SELECT k, min(struct(-n, x)).x FROM (SELECT %s AS k, %s AS x, count(*) AS n FROM t WHERE %s GROUP BY 1, 2) WHERE x IS NOT NULL GROUP BY k`, key, value, filter)
+		if !slices.Equal(sortedRows(t, s, query), sortedRows(t, s, counted)) {
+			t.Fatalf("seed %d: %s", seed, query)
+		}
+	}
+}

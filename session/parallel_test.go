@@ -23,6 +23,11 @@ func TestWorkersShareARowGroup(t *testing.T) {
 		"SELECT id DIV 4 AS four, count(DISTINCT kind) FROM t GROUP BY four ORDER BY four",
 		"SELECT a.id, b.text FROM t a JOIN t b ON a.id = b.id * 5 ORDER BY a.id",
 		"SELECT id, row_number() OVER (ORDER BY kind), rank() OVER (PARTITION BY id < 200 ORDER BY text) FROM t ORDER BY id",
+		// A batch of these is shared, since each of its rows meets many.
+		"SELECT /*+ BROADCAST(b) */ a.id, a.text, a.list, b.id FROM (SELECT * FROM t WHERE id < 40 ORDER BY id) a JOIN range(60) b ON (a.id + b.id) % 9 = 0",
+		"SELECT /*+ BROADCAST(b) */ a.id, b.id FROM range(50) a, range(60) b LIMIT 30 OFFSET 2000",
+		"SELECT /*+ BROADCAST(t) */ a.id, count(text), max(text) FROM range(30) a FULL JOIN t ON a.id = t.id % 9 + 25 GROUP BY 1 ORDER BY 1",
+		"SELECT a.id FROM range(60) a WHERE NOT EXISTS (SELECT 1 FROM t WHERE t.id * 7 + 1 > a.id * a.id AND t.id * 7 < a.id * a.id + 2)",
 	}
 	for name, setup := range setups {
 		var sessions []*session.Session

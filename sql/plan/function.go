@@ -110,6 +110,7 @@ type Function struct {
 	Volatile bool // calls with the same arguments may differ
 	Strict   bool // a NULL argument gives NULL
 	Total    bool // it never raises, so it may run on rows that are not needed
+	Weighted bool // an aggregate's last argument counts the row, so rows that agree in the others may be added up first
 
 	// Impl is for the executor: see package function.
 	Impl Implementation

@@ -156,20 +156,27 @@ func mode(c *fn.Call) *plan.Expr {
 	if key.Desc {
 		c.Name += " descending"
 	}
-	return collect(c, c.Type(0), nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+	if c.Label == nil {
+		c.AsWritten()
+	}
+	t := c.Type(0)
+	c.Args = []*plan.Expr{c.Args[0], plan.BigInt(1)}
+	e := collect(c, t, nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		sortRows(rows, []plan.SortKey{key}, cols)
-		compare, best, longest, run := byValue(cols[0]), rows[0], 0, 0
+		compare, best, longest, run := byValue(cols[0]), rows[0], int64(0), int64(0)
 		for i, row := range rows {
-			if run++; i > 0 && compare(rows[i-1], row) != 0 {
-				run = 1
+			if i > 0 && compare(rows[i-1], row) != 0 {
+				run = 0
 			}
-			if run > longest {
+			if run += cols[1].Int(int(row)); run > longest {
 				best, longest = row, run
 			}
 		}
 		out.AppendCell(cols[0].Cell(int(best)))
 		return nil
 	}))
+	e.Fn.Weighted = !t.IsFloating() && !t.IsNested() && t.Collation == "" // equal values may differ, as -0.0 and 0.0 do
+	return e
 }
 
 // approxCountDistinct is exact, which is within any error that a call allows.

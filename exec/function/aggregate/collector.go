@@ -101,17 +101,25 @@ func (a *collector) rowsOf(g int) []int32 { return a.members[a.starts[g]:a.start
 func (a *collector) Merge(other fn.Accumulator, from, to []int32) error {
 	o := other.(*collector)
 	o.list()
+	a.chosen = a.chosen[:0]
 	for i, g := range to {
 		rows := o.rowsOf(int(from[i]))
 		owners := a.own(len(rows))
-		for k := range owners {
-			owners[k] = g
-		}
-		for k, col := range o.kept.Cols {
-			a.kept.Cols[k].AppendRows(col, rows)
+		for k, row := range rows { // small groups are copied together, so that their loads overlap
+			if owners[k], a.chosen = g, append(a.chosen, row); len(a.chosen) == vector.Size {
+				a.copyChosen(o)
+			}
 		}
 	}
+	a.copyChosen(o)
 	return nil
+}
+
+func (a *collector) copyChosen(from *collector) {
+	for k, col := range from.kept.Cols {
+		a.kept.Cols[k].AppendRows(col, a.chosen)
+	}
+	a.chosen = a.chosen[:0]
 }
 
 func (a *collector) Result(lo, hi int, out *vector.Vector) error {

@@ -24,7 +24,7 @@ func extreme(sign int) fn.Binder {
 			case t.IsFloating():
 				return &wideExtreme[float64]{sign: sign, read: (*vector.Vector).Float, compare: types.CompareFloats, write: (*vector.Vector).AppendFloat}
 			}
-			return newChooser(c, true, func(row, kept vector.Cell) bool { return sign*vector.Compare(row, kept) > 0 })
+			return newChooser(c, chooser{skipNulls: true, sign: sign})
 		}))
 	}
 }
@@ -156,7 +156,7 @@ func extremeBy(sign int) fn.Binder {
 		c.Arity(2, 2)
 		c.Ordered(c.Type(1))
 		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
-			return newChooser(c, true, func(row, kept vector.Cell) bool { return sign*vector.Compare(row, kept) >= 0 })
+			return newChooser(c, chooser{skipNulls: true, sign: sign, later: true})
 		}))
 	}
 }
@@ -170,75 +170,7 @@ func positional(last bool) fn.Binder {
 			c.Args = c.Args[:1]
 		}
 		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
-			return newChooser(c, c.Agg.IgnoreNulls, func(_, _ vector.Cell) bool { return last })
+			return newChooser(c, chooser{skipNulls: c.Agg.IgnoreNulls, later: last})
 		}))
 	}
 }
-
-// chooser keeps one row of any types for each group. Its last argument decides which, and its first is the result.
-type chooser struct {
-	plainStates[int32] // a row of kept, counted from 1
-	kept               *vector.Batch
-	skipNulls          bool
-	replaces           func(row, kept vector.Cell) bool
-}
-
-func newChooser(c *fn.Call, skipNulls bool, replaces func(row, kept vector.Cell) bool) *chooser {
-	return &chooser{kept: vector.NewBatch(coerce.TypesOf(c.Args)), skipNulls: skipNulls, replaces: replaces}
-}
-
-func (a *chooser) offer(g int32, cols []*vector.Vector, row int) {
-	key := len(cols) - 1
-	if a.skipNulls && cols[key].IsNull(row) || a.states[g] != 0 && !a.replaces(cols[key].Cell(row), a.kept.Cols[key].Cell(int(a.states[g]-1))) {
-		return
-	}
-	a.kept.AppendRange(&vector.Batch{Cols: cols}, row, row+1)
-	a.states[g] = int32(a.kept.N)
-}
-
-// compact drops the rows that were replaced, once they are most.
-func (a *chooser) compact() {
-	if a.kept.N < 2*len(a.states)+vector.Size {
-		return
-	}
-	old := a.kept.Clone()
-	a.kept.Reset()
-	for g, row := range a.states {
-		if row != 0 {
-			a.kept.AppendRange(old, int(row-1), int(row))
-			a.states[g] = int32(a.kept.N)
-		}
-	}
-}
-
-func (a *chooser) Update(groups []int32, args []*vector.Vector) error {
-	for i, g := range groups {
-		a.offer(g, args[:len(a.kept.Cols)], i)
-	}
-	a.compact()
-	return nil
-}
-
-func (a *chooser) Merge(other fn.Accumulator, from, to []int32) error {
-	o := other.(*chooser)
-	for i, g := range to {
-		if row := o.states[from[i]]; row != 0 {
-			a.offer(g, o.kept.Cols, int(row-1))
-		}
-	}
-	a.compact()
-	return nil
-}
-
-func (a *chooser) Result(lo, hi int, out *vector.Vector) error {
-	for _, row := range a.states[lo:hi] {
-		if row == 0 {
-			out.AppendNull()
-		} else {
-			out.AppendCell(a.kept.Cols[0].Cell(int(row - 1)))
-		}
-	}
-	return nil
-}
-
-func (a *chooser) Bytes() int64 { return a.plainStates.Bytes() + a.kept.Bytes() }
