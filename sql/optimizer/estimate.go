@@ -145,8 +145,44 @@ func (e *estimator) of(x *plan.Expr, rows float64) columnEstimate {
 		read := e.columns[col.ID]
 		c.rows, c.distinct = max(c.rows, read.rows), c.distinct*max(read.distinct, 1)
 	}
-	c.distinct = min(c.distinct, c.rows)
+	c.distinct = min(c.distinct, c.rows, e.results(x))
 	return c
+}
+
+// calendarValues is how many values people meet of each part of a time.
+var calendarValues = map[string]float64{
+	"year": 50, "quarter": 4, "month": 12, "weekofyear": 53, "day": 31, "dayofmonth": 31, "dayofweek": 7, "weekday": 7,
+	"dayofyear": 366, "hour": 24, "minute": 60, "second": 60,
+}
+
+// results bounds the values of functions that keep only a part of their argument. A join on those matches many rows with many.
+func (e *estimator) results(x *plan.Expr) float64 {
+	const lettersInUse = 16
+	switch x.Op {
+	case plan.OpLiteral:
+		return 1
+	case plan.OpColumn:
+		return max(e.columns[x.Col].distinct, 1)
+	case plan.OpCall, plan.OpCast:
+	default:
+		return math.Inf(1)
+	}
+	values, constant := 1.0, 0.0
+	for _, arg := range x.Args {
+		if values, constant = values*e.results(arg), 0; arg.Op == plan.OpLiteral && arg.Type.IsIntegral() && !arg.Value.IsNull() {
+			constant = float64(arg.Value.Int()) // of the last argument
+		}
+	}
+	switch {
+	case calendarValues[x.Name] > 0:
+		return min(values, calendarValues[x.Name])
+	case constant < 1:
+	case (x.Name == "%" || x.Name == "mod" || x.Name == "pmod") && x.Type.IsIntegral():
+		return min(values, constant)
+	case (x.Name == "substr" || x.Name == "substring") && len(x.Args) == 3 || x.Name == "right":
+		return min(values, math.Pow(lettersInUse, constant))
+	}
+	return values
 }
 
 func (e *estimator) define(items []plan.Item, rows float64) {
