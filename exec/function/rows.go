@@ -2,7 +2,6 @@ package function
 
 import (
 	"errors"
-	"strings"
 
 	"skep/exec/vector"
 	"skep/pool"
@@ -89,23 +88,6 @@ func Shortcut(e *plan.Expr, loop func(args []*vector.Vector, n int, out *vector.
 	return e
 }
 
-// Last remembers the last compilation of a pattern, which is usually the same in every row.
-type Last[T any] struct {
-	text     string
-	compiled T
-	valid    bool
-}
-
-// Get returns compile(text). What it is given is safe to keep.
-func (l *Last[T]) Get(text string, compile func(string) (T, error)) (_ T, err error) {
-	if !l.valid || l.text != text {
-		l.text = strings.Clone(text)
-		l.compiled, err = compile(l.text)
-		l.valid = err == nil
-	}
-	return l.compiled, err
-}
-
 // InvalidParameter returns a subclass of INVALID_PARAMETER_VALUE.
 func InvalidParameter(sub, format string, args ...any) error {
 	return sqlerr.InvalidParameterValue.Sub(sub).Errorf(format, args...)
@@ -119,20 +101,4 @@ func Overflow(what string) error {
 // OutOfRange returns the error for a value that a DECIMAL type cannot hold.
 func OutOfRange(what string, t *types.Type) error {
 	return sqlerr.NumericValueOutOfRange.Sub("WITH_SUGGESTION").Errorf("%s does not fit %s. Set spark.sql.ansi.enabled=false to get NULL.", what, t)
-}
-
-// Compiled is Rows for a strict function whose argument at is a pattern to compile.
-func Compiled[T any](c *Call, t *types.Type, at int, compile func(string) (T, error), f func(*vector.Vector, T, []vector.Cell) error) *plan.Expr {
-	e := c.RowsWith(t, Strict, func() RowFunc {
-		var last Last[T]
-		return func(out *vector.Vector, args []vector.Cell) error {
-			pattern, err := last.Get(args[at].Str(), compile)
-			if err != nil {
-				return err
-			}
-			return f(out, pattern, args)
-		}
-	})
-	e.Fn.Total = false
-	return e
 }

@@ -10,6 +10,9 @@ import (
 func appendTwo(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
 func appendPadded(dst []byte, n int64, width int) []byte {
+	if width == 2 && uint64(n) < 100 {
+		return appendTwo(dst, int(n))
+	}
 	for limit := int64(10); width > 1; width-- {
 		if n < limit {
 			dst = append(dst, '0')

@@ -156,7 +156,7 @@ func stringToMap(c *fn.Call) *plan.Expr {
 	}
 	builder := newMapBuilder(c, t)
 	return c.RowsWith(t, fn.Strict, func() fn.RowFunc {
-		var patterns [2]fn.Last[*regex.Pattern]
+		var patterns [2]fn.Patterns[*regex.Pattern]
 		b, texts := builder(), vector.New(t.Key)
 		split := func(s string, by vector.Cell, which, limit int) ([]string, error) {
 			p, err := patterns[which].Get(by.Str(), compile)

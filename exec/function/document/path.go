@@ -56,9 +56,9 @@ func getJSONObject(c *fn.Call) *plan.Expr {
 	c.Require(1, coerce.Type(types.String))
 	return c.RowsWith(types.String, fn.Strict|fn.Total, func() fn.RowFunc {
 		parser := json.Parser{Syntax: looseSyntax}
-		var last fn.Last[[]step]
+		var paths fn.Patterns[[]step]
 		return func(out *vector.Vector, args []vector.Cell) error {
-			path, err := last.Get(args[1].Str(), func(text string) ([]step, error) {
+			path, err := paths.Get(args[1].Str(), func(text string) ([]step, error) {
 				if path, ok := parsePath(text, jsonStep); ok {
 					return path, nil
 				}

@@ -74,9 +74,9 @@ func variantGet(c *fn.Call) *plan.Expr {
 	}
 	c.NullOnError = false // a bad path raises all the same
 	return c.RowsWith(t, fn.Strict, func() fn.RowFunc {
-		var last fn.Last[[]step]
+		var paths fn.Patterns[[]step]
 		return func(out *vector.Vector, args []vector.Cell) error {
-			path, err := last.Get(args[1].Str(), variantPath)
+			path, err := paths.Get(args[1].Str(), variantPath)
 			if err != nil {
 				return err
 			}

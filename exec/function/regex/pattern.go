@@ -4,6 +4,7 @@ package regex
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -15,17 +16,21 @@ import (
 // timeLimit ends one search, as a pattern can backtrack for longer than any query should run.
 const timeLimit = 5 * time.Second
 
-// Pattern is a compiled expression, for one goroutine.
+// Pattern is a compiled expression.
 type Pattern struct {
 	re      *regexp2.Regexp
 	source  string
 	literal bool // it has no special character, so a plain search finds it
 	groups  int
+}
 
-	// Scratch for one string.
+// decoded is a string as the matcher takes it.
+type decoded struct {
 	runes   []rune
 	offsets []int // of each rune and of the end, unless all are one byte long
 }
+
+var scratch = sync.Pool{New: func() any { return new(decoded) }}
 
 // match is good only while it is visited.
 type match struct {
@@ -91,7 +96,9 @@ func (p *Pattern) matches(s string) (bool, error) {
 
 // each visits the matches in s until visit returns false.
 func (p *Pattern) each(s string, visit func(match) bool) error {
-	runes, offsets := p.runes[:0], p.offsets[:0]
+	d := scratch.Get().(*decoded)
+	defer scratch.Put(d)
+	runes, offsets := d.runes[:0], d.offsets[:0]
 	for _, r := range s {
 		runes = append(runes, r)
 	}
@@ -101,7 +108,7 @@ func (p *Pattern) each(s string, visit func(match) bool) error {
 		}
 		offsets = append(offsets, len(s))
 	}
-	p.runes, p.offsets = runes, offsets
+	d.runes, d.offsets = runes, offsets
 	return p.failure(p.re.FindRunesMatches(runes, 0, func(m regexp2.MatchView) bool { return visit(match{m, s, offsets}) }))
 }
 
