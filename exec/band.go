@@ -7,151 +7,117 @@ import (
 
 	"skep/exec/eval"
 	"skep/exec/vector"
-	"skep/sql/plan"
+	"skep/pool"
 )
 
-// band narrows the candidates of a join without keys by its inequalities, as in x BETWEEN low AND high.
-// The build rows are sorted by low, beside the greatest high so far, so those that may hold an x are one run.
+// band lays out each of a table's chains as one run of rows, where they are long. If the join has limits, a run is
+// sorted by low, beside the greatest high so far, so the rows that may hold an x lie together in it.
 // It errs only by giving too many, and the join's condition checks each.
 type band struct {
-	low, high *inequality // one may be nil
-
-	rows        []int32
-	lows, reach []int64 // of vector.OrderWord
+	limits
+	rows          []int32
+	starts        []int32 // of each run in rows, by the head of its chain
+	sorted, reach []int64 // beside rows
 }
-
-// inequality is a term by which one side's value is at most the other's.
-type inequality struct{ build, probe *plan.Expr }
 
 const (
 	// bandRowBytes is the most that a band takes for each row, while it is sorted.
-	bandRowBytes = 72
-	// bandShare is the part of a batch's rows below which to try every build row costs no more.
+	bandRowBytes = 88
+	// bandShare is the part of a batch's rows below which to follow a chain costs no more.
 	bandShare = 128
 )
 
-// findBand returns nil if no term bounds the one side by the other.
-func (j *hashJoin) findBand() *band {
-	build, probe := plan.SetOf(j.buildCols), plan.SetOf(j.probeCols)
-	only := func(side plan.ColSet, e *plan.Expr) bool { return side.Covers(e) && side.Touches(e) }
-	var lows, highs []*inequality
-	for _, term := range plan.Conjuncts(j.residual) {
-		if !slices.Contains([]plan.Op{plan.OpLt, plan.OpLe, plan.OpGt, plan.OpGe}, term.Op) || term.Volatile() || !vector.HasOrderWords(term.Args[0].Type) {
-			continue
+// newBand takes the rows of j's table, which has left some out.
+func (x *executor) newBand(j *hashJoin, l limits, leftOut vector.Bitmap) (*band, error) {
+	n := j.build.N
+	heads := vector.Lease[int32](n)
+	defer vector.Recycle(heads)
+	if err := x.eachRun(n, func(lo, hi int) {
+		var c cursors
+		j.table.start(&c, x.Options, new(vector.BatchView).Of(&vector.Batch{Cols: j.keys}, lo, hi).Cols, hi-lo)
+		for row := lo; row < hi; row++ {
+			heads[row] = int32(n) // in no run
 		}
-		less, more := term.Args[0], term.Args[1]
-		if term.Op == plan.OpGt || term.Op == plan.OpGe {
-			less, more = more, less
-		}
-		if only(build, less) && only(probe, more) {
-			lows = append(lows, &inequality{less, more})
-		} else if only(probe, less) && only(build, more) {
-			highs = append(highs, &inequality{more, less})
-		}
-	}
-	for _, low := range lows {
-		for _, high := range highs {
-			if low.build.Equal(high.build) || low.probe.Equal(high.probe) {
-				return &band{low: low, high: high}
+		for i, at := range c.rows {
+			if row := lo + int(at); !leftOut.Has(row) && !l.nulls.Has(row) {
+				heads[row] = c.at[i]
 			}
 		}
-	}
-	if len(lows)+len(highs) == 0 {
-		return nil
-	}
-	return &band{low: append(lows, nil)[0], high: append(highs, nil)[0]}
-}
-
-// compile returns a program whose first column is one side's value in the low term, and whose last is that in the high.
-func (b *band) compile(cols []plan.Column, side func(*inequality) *plan.Expr) (*eval.Program, error) {
-	var exprs []*plan.Expr
-	for _, term := range []*inequality{b.low, b.high} {
-		if term != nil {
-			exprs = append(exprs, side(term))
-		}
-	}
-	return eval.Compile(exprs, cols)
-}
-
-// newBand returns nil if every pair must be tried. That includes a bound that raises, since other terms may guard it.
-func (x *executor) newBand(j *hashJoin) (*band, error) {
-	n := j.build.N
-	if len(j.buildKeys) > 0 || j.member != nil || n <= x.BatchRows/bandShare || x.memory.Room() < bandRowBytes*int64(n) {
-		return nil, nil
-	}
-	b := j.findBand()
-	if b == nil {
-		return nil, nil
-	}
-	program, err := b.compile(j.buildCols, func(term *inequality) *plan.Expr { return term.build })
-	if err != nil {
+	}); err != nil {
 		return nil, err
 	}
-	lows, highs := make([]int64, n), make([]int64, n)
-	var view vector.BatchView
-	for lo := 0; lo < n; lo += x.BatchRows {
-		bounds, raised := program.Run(view.Of(j.build, lo, min(lo+x.BatchRows, n)))
-		if err := x.task.Yield(); err != nil || raised != nil {
-			return nil, err
+	b := &band{limits: l, rows: make([]int32, n)}
+	if b.starts = vector.OrderByBucket(b.rows, heads, n+1); !l.exist() {
+		return b, nil
+	}
+	heads = heads[:0]
+	for head := range n {
+		if b.starts[head] < b.starts[head+1] {
+			heads = append(heads, int32(head))
 		}
-		low, high := bounds.Cols[0], bounds.Cols[len(bounds.Cols)-1]
-		for i := range bounds.N {
-			if !low.IsNull(i) && !high.IsNull(i) {
-				b.rows, lows[lo+i], highs[lo+i] = append(b.rows, int32(lo+i)), low.OrderWord(i), high.OrderWord(i)
+	}
+	b.sorted, b.reach, b.lows, b.highs = make([]int64, n), make([]int64, n), nil, nil
+	pieces := x.pieces(n, morselBatches)
+	return b, x.each(pieces, n, func(_ *pool.Task, piece int) error {
+		var sorter vector.Sorter
+		for _, head := range heads[piece*len(heads)/pieces : (piece+1)*len(heads)/pieces] {
+			lo, hi, reach := b.starts[head], b.starts[head+1], int64(math.MinInt64)
+			sorter.SortWords(b.rows[lo:hi], func(row int32) int64 { return l.lows[row] })
+			for i := lo; i < hi; i++ {
+				reach = max(reach, l.highs[b.rows[i]])
+				b.sorted[i], b.reach[i] = l.lows[b.rows[i]], reach
 			}
 		}
-	}
-	new(vector.Sorter).SortWords(b.rows, func(row int32) int64 { return lows[row] })
-	b.lows, b.reach = make([]int64, len(b.rows)), make([]int64, len(b.rows))
-	reach := int64(math.MinInt64)
-	for i, row := range b.rows {
-		reach = max(reach, highs[row])
-		b.lows[i], b.reach[i] = lows[row], reach
-	}
-	return b, nil
+		return nil
+	})
 }
 
 // bandSearch is one worker's search of a band. Its cursors are at places in the band's rows.
 type bandSearch struct {
 	*band
-	program *eval.Program
-	ends    []int32 // by probe row
+	program *eval.Program // of the limits
+	ends    []int32       // by probe row
 }
 
+// start moves cursors that are at the heads of chains to their first candidates.
 func (s *bandSearch) start(c *cursors, probe *vector.Batch) {
-	c.rows, c.at, s.ends = c.rows[:0], c.at[:0], vector.Sized(s.ends, probe.N)
+	s.ends = vector.Sized(s.ends, probe.N)
 	bounds, raised := s.program.Run(probe)
-	for row := range probe.N {
-		lo, hi := 0, len(s.rows)
-		if raised == nil {
-			lo, hi = s.candidates(bounds.Cols[0], bounds.Cols[len(bounds.Cols)-1], row)
+	for i, row := range c.rows {
+		lo, hi := int(s.starts[c.at[i]]), int(s.starts[c.at[i]+1])
+		if raised == nil && s.exist() {
+			lo, hi = s.narrow(lo, hi, bounds.Cols[0], bounds.Cols[len(bounds.Cols)-1], int(row))
 		}
-		if lo < hi {
-			c.rows, c.at, s.ends[row] = append(c.rows, int32(row)), append(c.at, int32(lo)), int32(hi)
+		if c.at[i], s.ends[row] = int32(lo), int32(hi); lo == hi {
+			c.at[i] = -1
 		}
 	}
+	c.keep(func(_, _ int32) bool { return true })
 }
 
-func (b *band) candidates(above, below *vector.Vector, row int) (lo, hi int) {
+func (b *band) narrow(lo, hi int, above, below *vector.Vector, row int) (_, _ int) {
 	if above.IsNull(row) || below.IsNull(row) {
 		return 0, 0
 	}
-	if hi = len(b.rows); b.low != nil {
+	if b.low != nil {
 		word := above.OrderWord(row)
-		hi = sort.Search(hi, func(i int) bool { return b.lows[i] > word })
+		hi = lo + sort.Search(hi-lo, func(i int) bool { return b.sorted[lo+i] > word })
 	}
 	if b.high != nil {
-		lo, _ = slices.BinarySearch(b.reach[:hi], below.OrderWord(row))
+		passed, _ := slices.BinarySearch(b.reach[lo:hi], below.OrderWord(row))
+		lo += passed
 	}
 	return lo, hi
 }
 
 // follow is as joinTable.follow.
 func (s *bandSearch) follow(c *cursors, i, quota int, p *pairs) {
-	row, at := c.rows[i], int(c.at[i])
+	row, at, n := c.rows[i], int(c.at[i]), len(p.probe)
 	end := min(at+quota, int(s.ends[row]))
-	for _, candidate := range s.rows[at:end] {
-		p.probe, p.build = append(p.probe, row), append(p.build, candidate)
+	p.probe, p.build = vector.Sized(p.probe, n+end-at), append(p.build, s.rows[at:end]...)
+	added := p.probe[n:]
+	for k := range added {
+		added[k] = row
 	}
 	if c.at[i] = int32(end); c.at[i] == s.ends[row] {
 		c.at[i] = -1

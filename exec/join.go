@@ -8,7 +8,7 @@ import (
 	"skep/sql/plan"
 )
 
-// hashJoin is a join whose build side is in memory. Without keys or a band, all build rows form one chain: a nested loop.
+// hashJoin is a join whose build side is in memory. Without keys, all build rows form one chain: a nested loop.
 type hashJoin struct {
 	Options
 	node                 *plan.Join
@@ -32,6 +32,7 @@ type hashJoin struct {
 	sets    []*keySet // by key; nil where the key is not integer-like, or NULL matches
 	table   *joinTable
 	band    *band           // or nil
+	ranges  []keyFilter     // from its inequalities
 	matched []vector.Bitmap // by worker: the build rows that found a match, if the join needs to know
 }
 
@@ -163,14 +164,29 @@ func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 	if kind := j.node.Kind; kind.Preserves(j.buildSide) || kind == plan.SemiJoin && j.buildSide == plan.LeftSide {
 		j.matched = make([]vector.Bitmap, len(x.workers))
 	}
-	if j.band, err = x.newBand(j); err != nil {
+	if j.table, err = x.newJoinTable(account, j.keys, j.build.N, unmatchable, dense); err != nil {
 		return err
-	} else if j.band != nil {
-		j.table = &joinTable{}
-		return account.Add(joinRowBytes * int64(j.build.N))
 	}
-	j.table, err = x.newJoinTable(account, j.keys, j.build.N, unmatchable, dense)
-	return err
+	return x.indexLongChains(j, account, unmatchable)
+}
+
+// indexLongChains serves a join whose keys, if it has any, leave many pairs to try.
+func (x *executor) indexLongChains(j *hashJoin, account *pool.Account, unmatchable vector.Bitmap) error {
+	n, long := int64(j.build.N), j.fanOut() > float64(max(1, x.BatchRows/bandShare))
+	// An IN has tables of its own, and without a condition to check, one match is enough for these kinds.
+	kind := j.node.Kind
+	spared := j.member != nil || j.residual == plan.True && (kind == plan.SemiJoin || kind == plan.AntiJoin || kind == plan.MarkJoin)
+	if spared || !long && len(j.keys) > 0 || x.memory.Room() < bandRowBytes*n {
+		return nil
+	}
+	l, err := x.measureLimits(j)
+	if j.ranges = l.filters(); err != nil || !long {
+		return err
+	}
+	if j.band, err = x.newBand(j, l, unmatchable); err != nil {
+		return err
+	}
+	return account.Add(4*int64(len(j.band.rows)+len(j.band.starts)) + 16*int64(len(j.band.reach)))
 }
 
 // inherited returns the filters from above the join that one side's rows must pass: those on its own
@@ -205,7 +221,7 @@ func (j *hashJoin) probeFilters(above []keyFilter) []keyFilter {
 			filters = append(filters, keyFilter{col, set})
 		}
 	}
-	return filters
+	return append(filters, j.ranges...)
 }
 
 // emitBuildRows gives the build rows that matched, for a semi join, or else those that did not.

@@ -52,7 +52,7 @@ type matcher struct {
 	Options
 	worker *worker
 	table  *joinTable
-	band   *bandSearch // if not nil, it takes the table's place
+	band   *bandSearch // if not nil, it takes the place of the table's chains
 
 	residual *eval.Predicate // or nil
 	operands *combiner
@@ -83,10 +83,9 @@ func (j *hashJoin) newMatcher(w *worker, table *joinTable, residual *plan.Expr) 
 
 // start begins the search for a batch, whose keys are given.
 func (m *matcher) start(probe *vector.Batch, keys []*vector.Vector) {
-	if m.probe, m.keys = probe, keys; m.band != nil {
+	m.probe, m.keys = probe, keys
+	if m.table.start(&m.cursors, m.Options, keys, probe.N); m.band != nil {
 		m.band.start(&m.cursors, probe)
-	} else {
-		m.table.start(&m.cursors, m.Options, keys, probe.N)
 	}
 }
 
@@ -133,7 +132,7 @@ func (m *matcher) all(visit func(pairs) error) error {
 	}
 	m.pairs.reset()
 	for i := range c.rows {
-		if i%warmedChains == 0 {
+		if i%warmedChains == 0 && m.band == nil {
 			m.table.warm(c, i)
 		}
 		for c.at[i] >= 0 {

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// As text, a condition shows the executor no inequality, so every pair is tried.
+// As text, a condition shows the executor no key or inequality, so every pair is tried.
 func TestBandsKeepEveryMatch(t *testing.T) {
 	for _, mode := range modes {
 		s := withRandomTables(t, mode.set)
@@ -20,6 +20,7 @@ func TestBandsKeepEveryMatch(t *testing.T) {
 			}
 			cond := m.oneOf(term(), term()+" AND "+term(), "x.a BETWEEN y.a - 1 AND y.b", "y.d BETWEEN x.a AND x.b AND "+term(),
 				"coalesce(x.a * y.a, 0) <> 0 AND 6 DIV x.a > 6 DIV y.a")
+			cond = m.oneOf("", "", "x.a = y.a AND ", "x.s = y.s AND ", "x.b <=> y.a AND x.a % 2 = y.a % 2 AND ") + cond
 			query := m.oneOf("SELECT * FROM t3 x "+m.oneOf("", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI")+" JOIN t3 y ON %s",
 				"SELECT *, EXISTS (SELECT 1 FROM t3 y WHERE %s) FROM t3 x")
 			got, want := sortedRows(t, s, fmt.Sprintf(query, cond)), sortedRows(t, s, fmt.Sprintf(query, "string("+cond+") = 'true'"))
@@ -45,5 +46,26 @@ func TestAJoinOnAlternativesGivesEachPairOnce(t *testing.T) {
 	}
 	if split == 0 {
 		t.Error("no join was split")
+	}
+}
+
+func TestUnwrappedConditionsKeepTheirRows(t *testing.T) {
+	s := withRandomTables(t, modes[0].set)
+	for seed := range rounds(300) {
+		m := newSQLMaker(seed)
+		null := func() string {
+			return m.oneOf("x.a", "x.a", "y.b", "y.b", "y.a") + m.oneOf(" IS NULL", " IS NULL", " IS NOT NULL")
+		}
+		result := func() string { return m.oneOf("1", "0", "0", "NULL", "x.a") }
+		cond := m.oneOf("x.a = y.b", "y.b = x.a AND "+null(), "x.a < y.b", "x.a = 1 OR x.a = 2 OR y.b = 3 OR x.a = 4 OR x.a = NULL OR x.a = 0") + " OR " + null() + " AND " + null()
+		for range m.IntN(3) {
+			cond = fmt.Sprintf(m.oneOf("(%s) IS TRUE", "(%s) IS NOT TRUE", "NOT (%s)", "coalesce(%s, false)", "coalesce(%s, true)", "IF(%s, true, NULL)", "(%s) AND x.b > 1",
+				"CASE WHEN %s THEN "+result()+m.oneOf("", " WHEN y.a > 2 THEN "+result())+" ELSE "+result()+" END"+m.oneOf(" = 1", " <> 0", " = 0", " <=> 0", " < 1")), cond)
+		}
+		join := m.oneOf("JOIN t3 y ON", "FULL JOIN t3 y ON", "ANTI JOIN t3 y ON", ", t3 y WHERE")
+		query := "SELECT * FROM t3 x " + join + " " + cond
+		if !slices.Equal(sortedRows(t, s, query), sortedRows(t, s, "SELECT * FROM t3 x "+join+" string("+cond+") = 'true'")) {
+			t.Fatalf("seed %d: %s", seed, query)
+		}
 	}
 }

@@ -29,7 +29,8 @@ func costly(e *plan.Expr) bool {
 	if e.Op == plan.OpCast {
 		return !e.Type.IsNumeric() || !e.Args[0].Type.IsNumeric()
 	}
-	return e.Op == plan.OpCall && e.Name != "+" && e.Name != "-" && e.Name != "*"
+	const manyBranches = 8
+	return e.Op == plan.OpCase && len(e.Args) > 2*manyBranches || e.Op == plan.OpCall && e.Name != "+" && e.Name != "-" && e.Name != "*"
 }
 
 // memo computes an expression once for each combination of its columns' values, such as the few thousand days of a

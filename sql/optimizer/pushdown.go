@@ -9,7 +9,7 @@ import (
 var pushdownRules = []rule{
 	on(dropConstantFilter), on(mergeFilters), on(filterBelowProject), on(filterBelowAggregate), on(filterBelowUnion),
 	on(filterBelowUnary), on(filterIntoJoin), on(conditionIntoInputs), on(unpadInputs),
-	on(mergeProjects), on(limitBelowProject), on(dropLimitZero),
+	on(mergeProjects), on(limitBelowProject), on(dropLimitZero), on(dropSortBelowAggregate),
 }
 
 func noRows(n plan.Node) plan.Node { return &plan.Values{Cols: n.Output()} }
@@ -168,4 +168,26 @@ func limitBelowProject(l *plan.Limit) plan.Node {
 		return l
 	}
 	return withInput(p, withInput(l, p.Input))
+}
+
+// dropSortBelowAggregate spares a view's ORDER BY where no result depends on it. Sums of floating-point numbers do.
+func dropSortBelowAggregate(a *plan.Aggregate) plan.Node {
+	if !plan.Ordered(a.Input) || slices.ContainsFunc(a.Aggs, func(it plan.Item) bool {
+		return !slices.Contains([]string{"count", "sum", "avg", "min", "max"}, it.Expr.Name) || it.Expr.Type.IsFloating()
+	}) || slices.ContainsFunc(plan.Exprs(a), (*plan.Expr).Volatile) {
+		return a
+	}
+	return plan.MapInputs(a, unsorted)
+}
+
+func unsorted(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Sort:
+		return unsorted(n.Input)
+	case *plan.Project, *plan.Filter:
+		if !slices.ContainsFunc(plan.Exprs(n), (*plan.Expr).Volatile) {
+			return plan.MapInputs(n, unsorted)
+		}
+	}
+	return n
 }

@@ -9,7 +9,7 @@ import (
 
 func (o *optimizer) simplifyAll(root plan.Node) plan.Node {
 	return plan.Transform(root, func(n plan.Node) plan.Node {
-		return plan.MapExprs(n, func(e *plan.Expr) *plan.Expr { return e.Rewrite(o.simplify) })
+		return o.plainConditions(plan.MapExprs(n, func(e *plan.Expr) *plan.Expr { return e.Rewrite(o.simplify) }))
 	})
 }
 
@@ -28,7 +28,7 @@ func (o *optimizer) simplify(e *plan.Expr) *plan.Expr {
 	case plan.OpAnd:
 		return simplifyConnective(e, plan.Conjuncts(e), plan.False, plan.And)
 	case plan.OpOr:
-		return factorOr(simplifyConnective(e, plan.Disjuncts(e), plan.True, plan.Or))
+		return listEqualities(factorOr(simplifyConnective(e, plan.Disjuncts(e), plan.True, plan.Or)))
 	case plan.OpNot:
 		if negated, ok := negate(e.Args[0]); ok {
 			return negated
