@@ -33,14 +33,15 @@ func TestBandsKeepEveryMatch(t *testing.T) {
 
 func TestAJoinOnAlternativesGivesEachPairOnce(t *testing.T) {
 	s, split := withSales(t), 0
-	for seed := range rounds(30) {
+	for seed := range rounds(60) {
 		m := newSQLMaker(seed)
 		cond := "(" + repeated(2+m.IntN(2), " OR ", func(int) string {
 			return m.oneOf("t.item = i.item", "t.item <=> nullif(i.item, 4)", "id = i.item", "rising = i.item AND flag", "label = name AND id = i.item", "label = name AND p > 0")
 		}) + ")" + m.oneOf("", " AND id > i.item")
-		const query = "SELECT id, name FROM t JOIN items i ON %s"
-		split += strings.Count(sortedRows(t, s, "EXPLAIN "+fmt.Sprintf(query, cond))[0], "Union")
-		if !slices.Equal(sortedRows(t, s, fmt.Sprintf(query, cond)), sortedRows(t, s, fmt.Sprintf(query, "IF("+cond+", 1, 0) > 0"))) {
+		query := m.oneOf("SELECT id, name FROM t "+m.oneOf("", "LEFT", "RIGHT", "FULL")+" JOIN items i ON %s", "SELECT id FROM t "+m.oneOf("SEMI", "ANTI")+" JOIN items i ON %s",
+			"SELECT name, EXISTS (SELECT 1 FROM t WHERE %s) FROM items i")
+		split += strings.Count(sortedRows(t, s, "EXPLAIN "+fmt.Sprintf(query, cond))[0], "rows of a join")
+		if !slices.Equal(sortedRows(t, s, fmt.Sprintf(query, cond)), sortedRows(t, s, fmt.Sprintf(query, "string("+cond+") = 'true'"))) {
 			t.Fatalf("seed %d: %s", seed, cond)
 		}
 	}
