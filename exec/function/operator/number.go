@@ -196,6 +196,11 @@ func changeSign(c *fn.Call, always bool) *plan.Expr {
 		flags = fn.Strict
 	}
 	return c.Kernel(t, flags, func(args []*vector.Vector, n int, out *vector.Vector) error {
+		if changeSigns(out, args[0], n, always) {
+			fn.InheritNulls(out, args)
+			return nil
+		}
+		out.Reset()
 		fn.InheritNulls(out, args)
 		for i := range n {
 			switch v := args[0]; {
@@ -219,4 +224,26 @@ func changeSign(c *fn.Call, always bool) *plan.Expr {
 		}
 		return nil
 	})
+}
+
+// changeSigns is a loop for the usual widths. It reports false for others, and at the one value that has no opposite.
+func changeSigns(out, v *vector.Vector, n int, always bool) bool {
+	switch {
+	case v.Type.IsFloating():
+	case v.Width() == 8:
+		return flipIntegers(vector.Resize[int64](out, n), vector.Values[int64](v), always)
+	case v.Width() == 4:
+		return flipIntegers(vector.Resize[int32](out, n), vector.Values[int32](v), always)
+	}
+	return false
+}
+
+func flipIntegers[T int32 | int64](rs, xs []T, always bool) bool {
+	var stuck T
+	for i, x := range xs[:len(rs)] {
+		if rs[i], stuck = -x, stuck|x&-x; !always {
+			rs[i] = max(x, -x)
+		}
+	}
+	return stuck >= 0
 }
