@@ -33,10 +33,11 @@ func TestBandsKeepEveryMatch(t *testing.T) {
 
 func TestAJoinOnAlternativesGivesEachPairOnce(t *testing.T) {
 	s, split := withSales(t), 0
-	for seed := range rounds(60) {
+	for seed := range rounds(100) {
 		m := newSQLMaker(seed)
 		cond := "(" + repeated(2+m.IntN(2), " OR ", func(int) string {
-			return m.oneOf("t.item = i.item", "t.item <=> nullif(i.item, 4)", "id = i.item", "rising = i.item AND flag", "label = name AND id = i.item", "label = name AND p > 0")
+			return m.oneOf("t.item = i.item", "t.item <=> nullif(i.item, 4)", "id = i.item", "rising = i.item AND flag", "label = name AND id = i.item", "label = name AND p > 0",
+				"i.item IN (id, rising)", "i.item IN (id, rising)", "name = '7'", "id = 44 AND id > i.item")
 		}) + ")" + m.oneOf("", " AND id > i.item")
 		query := m.oneOf("SELECT id, name FROM t "+m.oneOf("", "LEFT", "RIGHT", "FULL")+" JOIN items i ON %s", "SELECT id FROM t "+m.oneOf("SEMI", "ANTI")+" JOIN items i ON %s",
 			"SELECT name, EXISTS (SELECT 1 FROM t WHERE %s) FROM items i")
@@ -67,6 +68,24 @@ func TestUnwrappedConditionsKeepTheirRows(t *testing.T) {
 		query := "SELECT * FROM t3 x " + join + " " + cond
 		if !slices.Equal(sortedRows(t, s, query), sortedRows(t, s, "SELECT * FROM t3 x "+join+" string("+cond+") = 'true'")) {
 			t.Fatalf("seed %d: %s", seed, query)
+		}
+	}
+}
+
+// In an array, a function of the outer row is no key of the subquery.
+func TestComputedOuterKeysGiveEachRowItsOwnResult(t *testing.T) {
+	s := withRandomTables(t, modes[0].set)
+	for seed := range rounds(100) {
+		m := newSQLMaker(seed)
+		key := m.oneOf("nvl(%s.a, 1)", "bigint(%s.b)", "length(%s.s)", "greatest(%[1]s.a, %[1]s.b)", "%s.a > 2")
+		inner, outer := fmt.Sprintf(key, "y"), fmt.Sprintf(key, "x")
+		query := m.oneOf("SELECT *, (SELECT count(*) FROM t3 y WHERE %s) FROM t3 x", "SELECT * FROM t3 x WHERE b IN (SELECT max(b) FROM t3 y WHERE %s GROUP BY s)",
+			"SELECT * FROM t3 x LEFT JOIN LATERAL (SELECT y.b FROM t3 y WHERE %s ORDER BY y.b LIMIT 2) ON true",
+			"SELECT * FROM t3 z WHERE EXISTS (SELECT 1 FROM t3 x WHERE z.a = (SELECT min(y.a) FROM t3 y WHERE %s AND y.b <> 2))")
+		more := m.oneOf("", " AND y.b <= x.b")
+		got := sortedRows(t, s, fmt.Sprintf(query, "("+inner+") = ("+outer+")"+more))
+		if !slices.Equal(got, sortedRows(t, s, fmt.Sprintf(query, "array_contains(array("+inner+"), "+outer+")"+more))) {
+			t.Fatalf("seed %d: %s by %s%s", seed, query, key, more)
 		}
 	}
 }

@@ -30,6 +30,10 @@ func (o *optimizer) decorrelate(join plan.Join, source plan.Node) plan.Node {
 	if len(outputSet(source).Keep(outer)) < len(outer) {
 		c.source = join.Left
 	}
+	if right, items := c.hoistKeys(join.Right); len(items) > 0 {
+		join.Left, join.Right = extended(join.Left, items...), right
+		return o.decorrelate(join, extended(c.source, items...))
+	}
 	if !repeatable(c.source) && len(plan.OuterColumns(join.Left)) == 0 {
 		// The outer values must be those of the very rows that are joined.
 		read := plan.NewRead(&plan.Shared{Name: "outer", Plan: join.Left}, o.ids)
@@ -43,6 +47,28 @@ func (o *optimizer) decorrelate(join plan.Join, source plan.Node) plan.Node {
 	right, values := c.bind(join.Right)
 	join.Right, join.Cond = right, plan.And(pairwise(plan.OpSame, outer, values), join.Cond)
 	return &join
+}
+
+// hoistKeys replaces each function of outer columns that n equates with a value of its own by a new outer column.
+// Rows are then grouped by that value, where year(d) = year(outer.d) would pair each with every day of its year.
+func (c *correlation) hoistKeys(n plan.Node) (_ plan.Node, items []plan.Item) {
+	hoist := func(e *plan.Expr) *plan.Expr {
+		if e.Op == plan.OpColumn || !c.set.Touches(e) || !c.set.Covers(e) || e.Volatile() || mayRaise(e) || e.Any(func(x *plan.Expr) bool { return x.Sub != nil }) {
+			return e
+		}
+		items = append(items, c.ids.Item("key", e))
+		return items[len(items)-1].Col.Ref()
+	}
+	n = plan.Transform(n, on(func(f *plan.Filter) plan.Node {
+		terms := slices.Clone(plan.Conjuncts(f.Cond))
+		for i, term := range terms {
+			if term.Op == plan.OpEq && c.set.Touches(term.Args[0]) != c.set.Touches(term.Args[1]) && outputSet(f.Input).Touches(term) {
+				terms[i] = term.MapOperands(hoist)
+			}
+		}
+		return filtered(f.Input, terms...)
+	}))
+	return n, items
 }
 
 func (c *correlation) reaches(n plan.Node) bool { return len(c.set.Keep(plan.OuterColumns(n))) > 0 }

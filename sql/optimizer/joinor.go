@@ -64,7 +64,7 @@ func (s joinSplit) pairs(left, right *plan.Shared) (joins []plan.Node) {
 		names := renaming{}
 		join := &plan.Join{Kind: plan.InnerJoin, Left: s.read(left, names), Right: s.read(right, names), Build: s.Build}
 		join.Cond = plan.And(keys, plan.And(unmatched...), s.Cond).Substitute(names)
-		joins, unmatched = append(joins, join), append(unmatched, plan.Predicate(plan.OpNot, plan.Coalesce(keys, plan.False)))
+		joins, unmatched = append(joins, conditionIntoInputs(join)), append(unmatched, plan.Predicate(plan.OpNot, plan.Coalesce(keys, plan.False)))
 	}
 	return joins
 }
@@ -75,7 +75,7 @@ func (s joinSplit) marked(rows plan.Node, names renaming, other *plan.Shared) (p
 	for _, keys := range s.alternatives {
 		join := &plan.Join{Kind: plan.MarkJoin, Left: rows, Right: s.read(other, names), Build: plan.RightSide, Mark: s.ids.New("exists", types.Boolean)}
 		join.Cond = plan.And(keys, s.Cond).Substitute(names)
-		rows, marks = join, append(marks, join.Mark.Ref())
+		rows, marks = conditionIntoInputs(join), append(marks, join.Mark.Ref())
 	}
 	return rows, plan.Or(marks...)
 }
@@ -104,23 +104,45 @@ func (o *optimizer) worthSplitting(j *plan.Join, alternatives []*plan.Expr) bool
 	return left*right > max(fewPairs, gain*work)
 }
 
-// keysOfAlternatives returns, for a join without keys, the equalities of each alternative of an OR, if all have some.
-// They must not raise, since they will be computed for rows that the rest of the condition might have guarded.
+// keysOfAlternatives returns, for a join without keys, what narrows each alternative of an OR, if all have something: its
+// equalities, or else its terms on one side. They must not raise, since they will be computed for rows that the rest of
+// the condition might have guarded.
 func keysOfAlternatives(j *plan.Join) []*plan.Expr {
 	keys, terms := j.Keys()
 	left, right := outputSet(j.Left), outputSet(j.Right)
 	for i := 0; len(keys) == 0 && i < len(terms); i++ {
 		var all []*plan.Expr
-		for _, alternative := range plan.Disjuncts(terms[i]) {
-			equalities, _ := divide(plan.Conjuncts(alternative), func(term *plan.Expr) bool {
+		for _, alternative := range alternativesOf(terms[i]) {
+			_, safe := divide(plan.Conjuncts(alternative), mayRaise)
+			narrowing, _ := divide(safe, func(term *plan.Expr) bool {
 				key, _ := plan.SplitKeys(term, left, right)
-				return len(key) > 0 && !mayRaise(term)
+				return len(key) > 0
 			})
-			all = append(all, plan.And(equalities...))
+			if len(narrowing) == 0 {
+				narrowing, _ = divide(safe, func(term *plan.Expr) bool { return left.Covers(term) || right.Covers(term) })
+			}
+			all = append(all, plan.And(narrowing...))
 		}
-		if len(all) <= maxAlternatives && !slices.Contains(all, plan.True) {
+		if len(all) > 1 && len(all) <= maxAlternatives && !slices.Contains(all, plan.True) {
 			return all
 		}
 	}
 	return nil
+}
+
+// alternativesOf returns conditions of which one is true wherever e is.
+func alternativesOf(e *plan.Expr) (all []*plan.Expr) {
+	switch {
+	case e.Op == plan.OpOr:
+		for _, arg := range e.Args {
+			all = append(all, alternativesOf(arg)...)
+		}
+	case e.Op == plan.OpIn && len(plan.ReadBy(e.Args[1:]...)) > 0:
+		for _, listed := range e.Args[1:] {
+			all = append(all, plan.Predicate(plan.OpEq, e.Args[0], listed))
+		}
+	default:
+		all = append(all, e)
+	}
+	return all
 }

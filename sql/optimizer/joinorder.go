@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"skep/sql/plan"
+	"skep/sql/types"
 )
 
 const (
@@ -151,6 +152,25 @@ func filters(n plan.Node) bool {
 		_, ok = f.Input.(*plan.Scan)
 	}
 	return ok
+}
+
+// testDistinctRows gives an EXISTS each of its rows once, if they mostly repeat and its keys leave a condition to check for each pair.
+func (o *optimizer) testDistinctRows(j *plan.Join) plan.Node {
+	const manyRows, repeats = 1e4, 16
+	if j.Kind != plan.SemiJoin && j.Kind != plan.AntiJoin && j.Kind != plan.MarkJoin || j.Cond.Volatile() {
+		return j
+	}
+	cols := j.Right.Output()
+	inexact := func(c plan.Column) bool { return !c.Type.IsWord() && !c.Type.Equal(types.String) } // a group could hide -0.0 behind 0.0
+	if _, rest := j.Keys(); len(rest) == 0 || len(cols) == 0 || slices.ContainsFunc(cols, inexact) {
+		return j
+	}
+	join := *j
+	join.Right = &plan.Aggregate{Input: j.Right, Keys: plan.Pass(cols)}
+	if rows := o.estimates.rows(j.Right); rows < manyRows || rows < repeats*o.estimates.rows(join.Right) {
+		return j
+	}
+	return &join
 }
 
 // placeSemiJoins moves a semi or anti join down to the one table that it tests, unless the inner joins in between leave fewer rows to test.

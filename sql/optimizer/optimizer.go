@@ -14,6 +14,7 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"imply filters", fixedPointAfter(implyFilters, pushdownRules...)},
 		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
 		{"prune columns", pruneColumns},
+		{"test distinct rows", bottomUp(on(o.testDistinctRows))},
 		{"cascade grouping sets", bottomUp(on(o.cascadeGroupingSets))},
 		{"join partitions' totals", bottomUp(on(o.joinPartitionTotals))},
 	}
