@@ -1,6 +1,8 @@
 package collection
 
 import (
+	"slices"
+
 	"strconv"
 
 	fn "skep/exec/function"
@@ -101,6 +103,14 @@ func fromZero(c *fn.Call) *plan.Expr {
 }
 
 func find(in vector.Span, x vector.Cell) int {
+	if v := in.Vec; v.Type.IsCounted() && !v.HasNulls() && !x.IsNull() && v.Width() == x.Vec.Width() {
+		switch v.Width() {
+		case 8:
+			return slices.Index(vector.Values[int64](v)[in.Lo:in.Hi], x.Int())
+		case 4:
+			return slices.Index(vector.Values[int32](v)[in.Lo:in.Hi], int32(x.Int()))
+		}
+	}
 	for i := range in.Len() {
 		if vector.Compare(in.At(i), x) == 0 {
 			return i

@@ -25,7 +25,7 @@ func withElement(c *fn.Call, arity int, join func(a, b *types.Type, env *plan.En
 }
 
 func hasNull(s vector.Span) bool {
-	for i := range s.Len() {
+	for i := 0; s.Vec.HasNulls() && i < s.Len(); i++ {
 		if s.At(i).IsNull() {
 			return true
 		}
