@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"math"
+
 	"skep/exec/eval"
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -37,7 +39,7 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		case *cutoff:
 			s.Lead = set.lead(ordinal(f.col))
 		case *keySet:
-			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: types.IntValue(set.min), Max: types.IntValue(set.max)})
+			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: endAt(set.min, math.MinInt64), Max: endAt(set.max, math.MaxInt64)})
 			if set.min < set.max {
 				s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
 					return len(set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
@@ -46,6 +48,14 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		}
 	}
 	return s
+}
+
+// endAt gives NULL for a range's open end, which few types could hold.
+func endAt(word, open int64) types.Value {
+	if word == open {
+		return types.Null
+	}
+	return types.IntValue(word)
 }
 
 // allowing tests one row. Values that raise are allowed: it is for the rows that have them to raise, if any get that far.

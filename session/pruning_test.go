@@ -82,6 +82,18 @@ func TestPartsOfADateSkipFiles(t *testing.T) {
 		"SELECT max(ts) FROM t WHERE date_trunc('month', ts) = '2021-06-01' OR year(ts) = 2020", "2021-06-01", "SELECT max(ts) FROM t WHERE month(ts) = 6", "FAILED_READ_FILE")
 }
 
+func TestAJoinsInequalitiesSkipPartitions(t *testing.T) {
+	for _, format := range []string{"parquet", "delta"} {
+		sql, warehouse := startLake(t)
+		expect(t, sql, "CREATE TABLE t USING "+format+" PARTITIONED BY (d, p) AS SELECT id, date_add(DATE'2020-01-01', int(id)) AS d, int(id) - 3 AS p FROM range(9)", "",
+			"CREATE TABLE spans AS SELECT *, day(since) - 4L AS least FROM VALUES (DATE'2020-01-03', DATE'2020-01-04'), (DATE'2020-01-04', DATE'2020-01-06'), (NULL, NULL) AS v(since, until)", "")
+		spoil(t, warehouse+"/t/d=2020-01-01/*/*")
+		const from = "SELECT /*+ BROADCAST(spans) */ sum(id) FROM t "
+		expect(t, sql, from+"JOIN spans ON d BETWEEN since AND until", "\n17", from+"JOIN spans ON p > least", "\n63", from+"SEMI JOIN spans ON since <= d", "\n35",
+			from+"JOIN spans ON d < until", "FAILED_READ_FILE", from+"LEFT JOIN spans ON d > until", "FAILED_READ_FILE")
+	}
+}
+
 func BenchmarkOnePartition(b *testing.B) {
 	for _, partitions := range []int{500, 50000} {
 		b.Run(fmt.Sprint(partitions), func(b *testing.B) {
