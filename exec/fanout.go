@@ -32,7 +32,7 @@ func (x *executor) share(b *vector.Batch, d *demand) error {
 	workers, worth := x.width(), d.fanOut*float64(b.N)/float64(morselBatches*x.BatchRows)
 	size := ceilDiv(b.N, int(max(1, min(worth, float64(sharesPerWorker*workers)))))
 	morsels := ceilDiv(b.N, size)
-	return x.driveWith(x.workers[:min(workers, morsels)], source{morsels: morsels, open: func(_ *worker, next push) (func(int) error, error) {
+	return x.driveWith(x.workers[:min(workers, morsels)], source{morsels: morsels, shares: true, open: func(_ *worker, next push) (func(int) error, error) {
 		var view vector.BatchView
 		return func(m int) error { return next(view.Of(b, m*size, min(b.N, (m+1)*size))) }, nil
 	}}, d)

@@ -101,6 +101,7 @@ type worker struct {
 type source struct {
 	morsels int
 	rows    int64 // an estimate
+	shares  bool  // they divide a batch of another source, so progress does not count them
 	// parts returns into how many a morsel falls, which workers may share. If it is nil, each is one part.
 	parts func(morsel int) int
 	// open returns the function with which one worker pushes into next a morsel, or its parts from w.position on that w.hand gives.
@@ -136,6 +137,7 @@ func (x *executor) drive(src source, d *demand) error {
 	if d.serial || src.rows < int64(serialBatches*x.BatchRows) {
 		tasks = min(tasks, 1)
 	}
+	x.current.splits.Add(int64(src.morsels))
 	if tasks > 0 && tasks < x.width() && !d.serial && d.fanOut >= float64(minFanOut*tasks) {
 		return x.driveFanningOut(src, d)
 	}
@@ -144,7 +146,6 @@ func (x *executor) drive(src source, d *demand) error {
 
 func (x *executor) driveWith(workers []*worker, src source, d *demand) error {
 	x.pipelines++
-	x.current.splits.Add(int64(src.morsels))
 	cards, order := &dealer{source: src, hands: make([]hand, len(workers))}, &turns{}
 	return x.task.Parallel(len(workers), func(t *pool.Task, i int) error {
 		w := workers[i]
@@ -174,7 +175,7 @@ func (x *executor) driveWith(workers []*worker, src source, d *demand) error {
 			if err = runMorsel(w.position.morsel()); err == nil {
 				err = w.endMorsel()
 			}
-			x.current.finished.Add(int64(vector.Count(w.position.part() == 0)))
+			x.current.finished.Add(int64(vector.Count(w.position.part() == 0 && !src.shares)))
 		}
 		return err
 	})

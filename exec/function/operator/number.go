@@ -195,12 +195,7 @@ func changeSign(c *fn.Call, always bool) *plan.Expr {
 	if checked {
 		flags = fn.Strict
 	}
-	return c.Kernel(t, flags, func(args []*vector.Vector, n int, out *vector.Vector) error {
-		if changeSigns(out, args[0], n, always) {
-			fn.InheritNulls(out, args)
-			return nil
-		}
-		out.Reset()
+	e := c.Kernel(t, flags, func(args []*vector.Vector, n int, out *vector.Vector) error {
 		fn.InheritNulls(out, args)
 		for i := range n {
 			switch v := args[0]; {
@@ -224,20 +219,20 @@ func changeSign(c *fn.Call, always bool) *plan.Expr {
 		}
 		return nil
 	})
+	return fn.Shortcut(e, func(args []*vector.Vector, n int, out *vector.Vector) bool {
+		fn.InheritNulls(out, args)
+		switch v := args[0]; {
+		case t.IsFloating():
+		case v.Width() == 8:
+			return flipIntegers(vector.Resize[int64](out, n), vector.Values[int64](v), always)
+		case v.Width() == 4:
+			return flipIntegers(vector.Resize[int32](out, n), vector.Values[int32](v), always)
+		}
+		return false
+	})
 }
 
-// changeSigns is a loop for the usual widths. It reports false for others, and at the one value that has no opposite.
-func changeSigns(out, v *vector.Vector, n int, always bool) bool {
-	switch {
-	case v.Type.IsFloating():
-	case v.Width() == 8:
-		return flipIntegers(vector.Resize[int64](out, n), vector.Values[int64](v), always)
-	case v.Width() == 4:
-		return flipIntegers(vector.Resize[int32](out, n), vector.Values[int32](v), always)
-	}
-	return false
-}
-
+// flipIntegers reports false at the one value that has no opposite.
 func flipIntegers[T int32 | int64](rs, xs []T, always bool) bool {
 	var stuck T
 	for i, x := range xs[:len(rs)] {
