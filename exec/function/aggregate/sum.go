@@ -34,87 +34,23 @@ func sum(c *fn.Call) *plan.Expr {
 	return c.Expr(t, 0, fn.Aggregate(func() fn.Accumulator { return &exactSum{call: c} }))
 }
 
-// total is a sum in 128 bits, so that only the final value can overflow, in whatever order rows come.
-type total struct {
-	sum   decimal.Int128
-	wraps int32 // how often it has passed 128 bits, upward less downward
-	seen  bool
-}
-
-func (t *total) add(x decimal.Int128) {
-	sum := t.sum.Add(x)
-	if (sum.Hi^t.sum.Hi)&(sum.Hi^x.Hi) < 0 {
-		t.wraps += int32(x.Sign())
-	}
-	t.sum, t.seen = sum, true
-}
-
 type exactSum struct {
-	plainStates[total]
+	totals
 	call *fn.Call
 }
 
-func (a *exactSum) Update(groups []int32, args []*vector.Vector) error {
-	switch v := args[0]; v.Width() {
-	case 1:
-		addIntegers[int8](a.states, groups, v)
-	case 2:
-		addIntegers[int16](a.states, groups, v)
-	case 4:
-		addIntegers[int32](a.states, groups, v)
-	case 8:
-		addIntegers[int64](a.states, groups, v)
-	default:
-		for i, x := range vector.Values[decimal.Int128](v)[:len(groups)] {
-			if !v.IsNull(i) {
-				a.states[groups[i]].add(x)
-			}
-		}
-	}
-	return nil
-}
-
-func addIntegers[T vector.Integer](totals []total, groups []int32, v *vector.Vector) {
-	xs := vector.Values[T](v)[:len(groups)]
-	switch {
-	case v.HasNulls():
-		for i, g := range groups {
-			if !v.Nulls.Has(i) {
-				t := &totals[g]
-				t.sum, t.seen = t.sum.Add(decimal.FromInt64(int64(xs[i]))), true
-			}
-		}
-	case len(totals) == 1 && len(xs) > 0:
-		var sum decimal.Int128
-		for _, x := range xs {
-			sum = sum.Add(decimal.FromInt64(int64(x)))
-		}
-		totals[0].add(sum)
-	default:
-		for i, g := range groups {
-			t := &totals[g]
-			t.sum, t.seen = t.sum.Add(decimal.FromInt64(int64(xs[i]))), true
-		}
-	}
-}
-
 func (a *exactSum) Merge(other fn.Accumulator, from, to []int32) error {
-	totals := other.(*exactSum).states
-	for i, g := range to {
-		if t := &totals[from[i]]; t.seen {
-			a.states[g].add(t.sum)
-			a.states[g].wraps += t.wraps
-		}
-	}
+	a.merge(&other.(*exactSum).totals, from, to)
 	return nil
 }
 
 func (a *exactSum) Result(lo, hi int, out *vector.Vector) error {
 	c, t := a.call, out.Type
-	if out.Width() == 8 && appendNarrow(out, a.states[lo:hi]) {
+	if out.Width() == 8 && !a.isLong && appendShort(out, a.short.states[lo:hi]) {
 		return nil
 	}
-	for _, s := range a.states[lo:hi] {
+	for group := lo; group < hi; group++ {
+		s := a.at(group)
 		x := int64(s.sum.Lo)
 		switch isDecimal := t.Kind == types.KindDecimal; {
 		case !s.seen:
@@ -138,17 +74,16 @@ func (a *exactSum) Result(lo, hi int, out *vector.Vector) error {
 	return nil
 }
 
-// appendNarrow is Result where every sum is there and has at most 18 digits. If not, it appends nothing.
-func appendNarrow(out *vector.Vector, totals []total) bool {
+// appendShort is Result where every sum is there and has at most 18 digits. If not, it appends nothing.
+func appendShort(out *vector.Vector, totals []shortTotal) bool {
 	start, limit, fits := out.Len(), int64(1e18), true
 	if t := out.Type; t.Kind == types.KindDecimal && t.Precision < 18 {
 		limit = int64(math.Pow10(t.Precision))
 	}
 	sums := vector.Resize[int64](out, start+len(totals))[start:]
-	for i := range totals {
-		s := &totals[i]
-		sums[i] = int64(s.sum.Lo)
-		fits = fits && s.seen && s.wraps == 0 && s.sum.IsInt64() && -limit < sums[i] && sums[i] < limit
+	for i, s := range totals {
+		sum := int64(s >> 1)
+		sums[i], fits = sum, fits && s&1 != 0 && -limit < sum && sum < limit
 	}
 	if !fits {
 		out.Truncate(start)
