@@ -15,6 +15,8 @@ const (
 	trialRows = 1 << 18
 	// shortTrialRows is the same when hardly any combination comes twice.
 	shortTrialRows = 1 << 13
+	// maxRegrown is the largest array that replaces another. Integers that rise with the rows outgrow one after another.
+	maxRegrown = 1 << 20
 )
 
 // codeCache finds groups by their keys' dictionary codes, so that a string is hashed and compared once and not in
@@ -136,8 +138,10 @@ func (c *codeCache) dropTables() {
 }
 
 // futile reports whether so many combinations were new that hashing them only doubles the work.
+// A large array has a longer trial, since it must fill before its combinations recur.
 func (c *codeCache) futile() bool {
-	return c.rows > trialRows && c.misses > c.rows/3*2 || c.rows > shortTrialRows && c.misses > c.rows-c.rows/128
+	slots := len(c.groups) * vector.Count(c.numbers == nil)
+	return c.rows > max(trialRows, slots) && c.misses > c.rows/3*2 || c.rows > max(shortTrialRows, slots/64) && c.misses > c.rows-c.rows/128
 }
 
 func stampOf(key *vector.Vector) uint64 {
@@ -179,7 +183,7 @@ func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
 			columns, size = append(columns, types.Int), min(size*(key.Dict.Len()+1), vector.MaxAxis+1)
 		}
 	}
-	c.sparse = c.sparse || words > 0 && size > vector.MaxAxis
+	c.sparse = c.sparse || words > 0 && (size > vector.MaxAxis || size > maxRegrown && len(c.groups) > 0)
 	c.dropTables()
 	c.doubtful = words > 0
 	switch {

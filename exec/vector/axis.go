@@ -12,7 +12,7 @@ type Axis struct {
 }
 
 // MaxAxis is the most numbers that an Axis gives.
-const MaxAxis = 1 << 20
+const MaxAxis = 1 << 22
 
 // AffordableSlots is the largest array that so many rows pay for.
 func AffordableSlots(rows int) int { return 1024 + 16*rows }
