@@ -30,6 +30,8 @@ const (
 	heapFloor = 48 << 20
 	// recycledParts divides the limit into what may be kept for later queries.
 	recycledParts = 32
+	// Beyond tightMemory, garbage and buffers leave most of their share unused, and large buffers may have a sixth of the rest.
+	tightMemory, spareParts = 2 << 30, 6
 )
 
 // ballast counts as live heap and is never touched, so it takes no memory. Without it, Go would collect every 4 MB.
@@ -56,7 +58,7 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
 	ballast = make([]byte, min(heapFloor, limit/8))
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
-	vector.LimitRecycling(limit / recycledParts)
+	vector.LimitRecycling(limit/recycledParts, max(limit/recycledParts, (limit-tightMemory)/spareParts))
 	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))
 	function.LimitValues("a sixteenth of "+conf.MemoryLimit, limit/16)
 	config.Scheduler = pool.New(workers, conf.PoolModes[settings.Get(conf.SchedulerMode)], config.Memory, pools)

@@ -16,20 +16,23 @@ var (
 )
 
 // What is kept counts as live heap. Small buffers outlast one collection, so only half of mostKept is added between two.
-var kept, mostKept atomic.Int64
+var kept, mostKept, mostSpare atomic.Int64
 
 func init() {
-	LimitRecycling(32 << 20)
+	LimitRecycling(32<<20, 32<<20)
 	forgetKept(struct{}{})
 }
 
-// LimitRecycling sets how many bytes of large buffers may wait for their next use, and about how many of small ones.
-func LimitRecycling(bytes int64) { mostKept.Store(bytes) }
+// LimitRecycling sets how many bytes of small and of large buffers may wait for their next use.
+func LimitRecycling(small, large int64) {
+	mostKept.Store(small)
+	mostSpare.Store(large)
+}
 
 // forgetKept runs again after each collection.
 func forgetKept(struct{}) {
 	kept.Store(0)
-	large.trim(mostKept.Load())
+	large.trim(mostSpare.Load())
 	runtime.AddCleanup(new([64]byte), forgetKept, struct{}{})
 }
 
@@ -72,7 +75,7 @@ func Recycle[T Plain](s []T) {
 		start := (*byte)(unsafe.Pointer(unsafe.SliceData(s)))
 		spoil(unsafe.Slice(start, size))
 		if class := classOf(size); size >= minSpare {
-			large.add(start, class, mostKept.Load())
+			large.add(start, class, mostSpare.Load())
 		} else if kept.Load()+int64(size) <= mostKept.Load()/2 {
 			kept.Add(int64(classBytes(class)))
 			recycled[class].Put(start)
