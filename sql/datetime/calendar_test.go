@@ -80,3 +80,23 @@ func TestParseTimestamp(t *testing.T) {
 		}
 	}
 }
+
+func TestOffsetsAgreeWithPackageTime(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, name := range []string{"America/New_York", "Africa/Casablanca", "America/Recife", "Australia/Lord_Howe", "Pacific/Apia", "Asia/Kolkata", "-03:30"} {
+		loc, err := LoadZone(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		z := ZoneOf(loc)
+		for range 20_000 {
+			at := time.UnixMicro((r.Int64N(200*365) - 30*365) * Day).In(loc)
+			if _, change := at.ZoneBounds(); r.IntN(2) == 0 && !change.IsZero() {
+				at = change.Add(-time.Duration(r.IntN(2)) * time.Microsecond)
+			}
+			if _, want := at.Zone(); z.Offset(at.UnixMicro()) != int64(want)*Second {
+				t.Fatalf("%s in %s: got an offset of %d", at, name, z.Offset(at.UnixMicro()))
+			}
+		}
+	}
+}

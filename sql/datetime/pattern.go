@@ -231,7 +231,7 @@ func (t token) appendZone(dst []byte, instant int64, z Zone) ([]byte, error) {
 		if t.count == 4 {
 			name = longZoneNames[name]
 		}
-		if name == "" || z.changes && !isLetter(name[0]) {
+		if name == "" || z.changes != nil && !isLetter(name[0]) {
 			return dst, sqlerr.Unsupported("the pattern letter z for the zone %s; use VV or XXX", z.loc)
 		}
 		return append(dst, name...), nil

@@ -107,7 +107,7 @@ func appendOffset(dst []byte, seconds int, colons, zeroMinutes, withSeconds bool
 type Zone struct {
 	loc     *time.Location
 	offset  int64
-	changes bool
+	changes *offsets // or nil
 }
 
 // ZoneOf prepares a location, once for many rows.
@@ -115,20 +115,18 @@ func ZoneOf(loc *time.Location) Zone {
 	t := time.Unix(0, 0).In(loc)
 	start, end := t.ZoneBounds()
 	_, seconds := t.Zone()
-	return Zone{loc: loc, offset: int64(seconds) * Second, changes: !start.IsZero() || !end.IsZero()}
+	if start.IsZero() && end.IsZero() {
+		return Zone{loc: loc, offset: int64(seconds) * Second}
+	}
+	return Zone{loc: loc, changes: offsetsOf(loc)}
 }
 
 // Offset returns how far the wall clock is ahead of UTC at an instant.
 func (z Zone) Offset(instant int64) int64 {
-	if !z.changes {
+	if z.changes == nil {
 		return z.offset
 	}
-	return z.lookUp(instant)
-}
-
-func (z Zone) lookUp(instant int64) int64 {
-	_, seconds := time.UnixMicro(instant).In(z.loc).Zone()
-	return int64(seconds) * Second
+	return z.changes.at(instant)
 }
 
 // Wall returns the wall time of an instant.
@@ -139,11 +137,11 @@ func (z Zone) Date(instant int64) int32 { return int32(FloorDiv(z.Wall(instant),
 
 // Instant undoes Wall. A repeated wall time is the earlier one, and a skipped one moves forward by the gap.
 func (z Zone) Instant(wall int64) int64 {
-	if !z.changes {
+	if z.changes == nil {
 		return wall - z.offset
 	}
-	before, after := z.lookUp(wall-Day), z.lookUp(wall+Day)
-	if before != after && z.lookUp(wall-before) != before && z.lookUp(wall-after) == after {
+	before, after := z.changes.at(wall-Day), z.changes.at(wall+Day)
+	if before != after && z.changes.at(wall-before) != before && z.changes.at(wall-after) == after {
 		return wall - after
 	}
 	return wall - before
