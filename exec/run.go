@@ -7,6 +7,7 @@ package exec
 
 import (
 	"cmp"
+	"sync"
 
 	"skep/exec/spill"
 	"skep/exec/vector"
@@ -64,10 +65,12 @@ type executor struct {
 	workers   []*worker
 	pipelines int
 	current   *operator // of the node that is being run
+	partsRead func() map[plan.ColID]types.Parts
 
-	subqueries map[plan.Node]types.Value
-	shared     map[*plan.Shared]*stored
-	levels     map[*plan.Recursion]*stored
+	subqueries   map[plan.Node]types.Value
+	shared       map[*plan.Shared]*stored
+	levels       map[*plan.Recursion]*stored
+	enoughGroups map[*plan.Aggregate]int64 // for a LIMIT
 }
 
 func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
@@ -76,9 +79,11 @@ func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 	opts.Profile.begin(root)
 	x := &executor{
 		Options: opts, task: t, memory: t.Memory().Part(),
-		subqueries: map[plan.Node]types.Value{},
-		shared:     map[*plan.Shared]*stored{},
-		levels:     map[*plan.Recursion]*stored{},
+		partsRead:    sync.OnceValue(func() map[plan.ColID]types.Parts { return plan.PartsRead(root) }),
+		subqueries:   map[plan.Node]types.Value{},
+		shared:       map[*plan.Shared]*stored{},
+		levels:       map[*plan.Recursion]*stored{},
+		enoughGroups: map[*plan.Aggregate]int64{},
 	}
 	x.kept = x.memory.Part()
 	for i := range t.Workers() {

@@ -9,6 +9,7 @@ import (
 	"skep/exec/vector"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 	"skep/storage"
 )
 
@@ -21,12 +22,15 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 	}
 	filters, schema := filtersOn(d.filters, plan.SetOf(n.Cols)), plan.Positions(n.Cols)
 	reads := plan.ReadBy(append(plan.Refs(d.cols), cond)...)
-	req := &storage.Request{BatchRows: x.BatchRows, Selection: selectionOf(n, cond, filters)}
+	req := &storage.Request{BatchRows: x.BatchRows, Parts: map[int]types.Parts{}, Selection: selectionOf(n, cond, filters)}
 	for _, f := range filters {
 		reads = plan.WithReads(reads, n.Cols[schema[f.col]].Ref())
 	}
 	for _, col := range reads {
-		req.Columns = append(req.Columns, n.Ordinals[schema[col.ID]])
+		at := n.Ordinals[schema[col.ID]]
+		if req.Columns = append(req.Columns, at); col.Type.IsNested() {
+			req.Parts[at] = x.partsRead()[col.ID]
+		}
 	}
 	scan, err := table.Scan(storage.WithWaiter(x.task.Context(), x.task.Block), req)
 	if err != nil {
@@ -95,8 +99,8 @@ func newScanner(reader storage.Reader, reads, outputs []plan.Column, cond *plan.
 	s := &scanner{reader: reader, columns: make([]scanColumn, len(reads)), outputs: positionsIn(reads, outputs)}
 	s.out.Cols = make([]*vector.Vector, len(outputs))
 	for _, f := range filters {
-		_, fixed := f.set.(*keySet) // a cutoff drops nothing at first
-		s.addTest(&scanTest{columns: positionsIn(reads, []plan.Column{{ID: f.col}}), pick: pickKeys(f.set, 0), optional: fixed})
+		_, moving := f.set.(*cutoff) // it drops nothing at first
+		s.addTest(&scanTest{columns: positionsIn(reads, []plan.Column{{ID: f.col}}), pick: pickKeys(f.set, 0), optional: !moving})
 	}
 	total, partial := groupTerms(cond)
 	s.movable = len(filters) + len(total)

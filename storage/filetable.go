@@ -219,7 +219,7 @@ func (t *FileTable) Size(s Selection) (int64, error) {
 // Scan leaves out the files whose partition values the request does not allow.
 func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 	data, partition := t.divide(req.Selection)
-	inner := &Request{Selection: data, BatchRows: req.BatchRows}
+	inner := &Request{Selection: data, Parts: map[int]types.Parts{}, BatchRows: req.BatchRows}
 	files, err := t.Listing.Files(partition)
 	if err != nil {
 		return nil, err
@@ -231,7 +231,8 @@ func (t *FileTable) Scan(ctx context.Context, req *Request) (Scan, error) {
 		_, backfilled := t.Backfill[column]
 		stored := column < len(t.places) && !t.places[column].partition
 		if plain = plain && stored && !backfilled; stored {
-			inner.Columns = append(inner.Columns, t.places[column].index)
+			at := t.places[column].index
+			inner.Columns, inner.Parts[at] = append(inner.Columns, at), req.Parts[column]
 		}
 	}
 	if s.FileScan, err = t.Format.Scan(ctx, s.files, t.data, inner); err != nil {

@@ -20,7 +20,8 @@ type Table interface {
 // Request says what a scan needs.
 type Request struct {
 	Selection
-	Columns   []int // positions in the schema
+	Columns   []int               // positions in the schema
+	Parts     map[int]types.Parts // by position; a scan may give NULL for the other fields
 	BatchRows int
 }
 
@@ -69,6 +70,7 @@ type Condition struct {
 type Bound struct {
 	Column   int         // position in the schema
 	Min, Max types.Value // inclusive; NULL is unbounded
+	Pieces   []Bound     // if there are any, each value is within one of them too
 }
 
 // Excludes reports whether no value of type t from lo to hi is within b. A NULL end is unknown.
@@ -80,7 +82,8 @@ func (b Bound) Excludes(t *types.Type, lo, hi types.Value) bool {
 		order, ok := types.Compare(t, x, y)
 		return ok && order < 0
 	}
-	return before(hi, b.Min) || before(b.Max, lo)
+	return before(hi, b.Min) || before(b.Max, lo) ||
+		len(b.Pieces) > 0 && !slices.ContainsFunc(b.Pieces, func(piece Bound) bool { return !piece.Excludes(t, lo, hi) })
 }
 
 // Scan is a table cut into splits, which workers read independently.

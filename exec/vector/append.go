@@ -79,6 +79,29 @@ func (v *Vector) AppendNull() {
 	v.EndRow()
 }
 
+// AppendNulls is AppendNull n times.
+func (v *Vector) AppendNulls(n int) {
+	start := v.n
+	for lo := 0; lo < n; lo += 64 {
+		v.Nulls.AddWord(start+lo, 1<<min(n-lo, 64)-1)
+	}
+	v.n += n
+	switch {
+	case v.width > 0:
+		v.SetLen(v.n)
+		clear(v.Data[start*v.width:])
+	case v.Type.Kind == types.KindStruct:
+		for _, field := range v.Children {
+			field.AppendNulls(n)
+		}
+	default:
+		v.Offsets = Sized(v.Offsets, v.n+1)
+		for i := range n {
+			v.Offsets[start+1+i] = v.Offsets[start]
+		}
+	}
+}
+
 // Truncate drops the rows from n on, and anything appended towards a row that was not ended.
 func (v *Vector) Truncate(n int) {
 	v.n = n
@@ -114,9 +137,7 @@ func (v *Vector) AppendRange(src *Vector, lo, hi int) {
 		return
 	}
 	if src.Type.Kind == types.KindVoid {
-		for range hi - lo {
-			v.AppendNull()
-		}
+		v.AppendNulls(hi - lo)
 		return
 	}
 	v.appendNulls(src, lo, hi)
@@ -321,9 +342,7 @@ func (v *Vector) Repeat(c Cell, n int) {
 	v.Reset()
 	v.Const = true
 	if c.IsNull() {
-		for range n {
-			v.AppendNull()
-		}
+		v.AppendNulls(n)
 		return
 	}
 	if v.width == 0 {

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"runtime"
+	"sync/atomic"
 
 	"skep/sql/types"
 )
@@ -30,20 +31,66 @@ func Hash(buf []uint64, cols []*Vector, n int) []uint64 {
 	return hashes
 }
 
+// entryHashes holds the hashes of a sealed vector's strings, once it has stood for as many rows as it has.
+type entryHashes struct {
+	rows   atomic.Int64
+	hashes atomic.Pointer[[]uint64]
+}
+
+const mostHashedEntries = 1 << 20
+
+// dictionaryHashes returns them for the dictionary of v, or nil.
+func (v *Vector) dictionaryHashes() []uint64 {
+	dict := v.Dict
+	if dict == nil || dict.hashed == nil || dict.n > mostHashedEntries {
+		return nil
+	}
+	if known := dict.hashed.hashes.Load(); known != nil {
+		return *known
+	}
+	if v.n == 0 || int(v.Codes[v.n-1]-v.Codes[0]) == v.n-1 { // a View meets each entry once
+		return nil
+	}
+	if rows := int(dict.hashed.rows.Add(int64(v.n))); rows < dict.n || rows-v.n >= dict.n { // too soon, or another worker is at it
+		return nil
+	}
+	hashes := make([]uint64, dict.n)
+	for code := range hashes {
+		hashes[code] = HashBytes(dict.Str(code))
+	}
+	dict.hashed.hashes.Store(&hashes)
+	return hashes
+}
+
+func (v *Vector) hashStrings(hashes []uint64) {
+	if entries := v.dictionaryHashes(); entries != nil {
+		for i, code := range v.Codes[:len(hashes)] {
+			null := -v.Nulls.bit(i)
+			hashes[i] = mix(hashes[i], entries[code]&^null|nullHash&null)
+		}
+		return
+	}
+	for i := range hashes {
+		hash := uint64(nullHash)
+		if !v.IsNull(i) {
+			hash = HashBytes(v.Str(i))
+		}
+		hashes[i] = mix(hashes[i], hash)
+	}
+}
+
 func (v *Vector) hashInto(hashes []uint64) {
 	switch {
 	case v.IsWord() && v.width == 8:
 		hashWords(hashes, Values[int64](v), v.Nulls)
 	case v.IsWord() && v.width == 4:
 		hashWords(hashes, Values[int32](v), v.Nulls)
-	case v.IsBytes():
-		for i := range hashes {
-			hash := uint64(nullHash)
-			if !v.IsNull(i) {
-				hash = HashBytes(v.Str(i))
-			}
-			hashes[i] = mix(hashes[i], hash)
+	case v.Type.Kind == types.KindDouble && !v.HasNulls():
+		for i, x := range Values[float64](v)[:len(hashes)] {
+			hashes[i] = mix(hashes[i], canonicalBits(x))
 		}
+	case v.IsBytes():
+		v.hashStrings(hashes)
 	default:
 		var key []byte
 		for i := range hashes {

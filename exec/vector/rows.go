@@ -78,14 +78,23 @@ func (v *Vector) Words(buf *[]int64) []int64 {
 	}
 	*buf = Sized(*buf, v.n)
 	words := *buf
-	if v.width == 4 {
-		for i, x := range Values[int32](v) {
-			words[i] = int64(x)
+	switch v.width {
+	case 1:
+		widenAll(words, Values[int8](v))
+	case 2:
+		widenAll(words, Values[int16](v))
+	case 4:
+		widenAll(words, Values[int32](v))
+	default:
+		for i := range words {
+			words[i] = v.Word(i)
 		}
-		return words
-	}
-	for i := range words {
-		words[i] = v.Word(i)
 	}
 	return words
+}
+
+func widenAll[T Integer](words []int64, values []T) {
+	for i, x := range values[:len(words)] {
+		words[i] = int64(x)
+	}
 }

@@ -59,9 +59,10 @@ type Vector struct {
 	// Data holds the fixed-width values, or all strings' bytes.
 	Data []byte
 
-	n     int
-	width int // of a value; 0 for strings and nested types
-	stamp uint64
+	n      int
+	width  int // of a value; 0 for strings and nested types
+	stamp  uint64
+	hashed *entryHashes // if it is sealed
 }
 
 var widths = [...]int{
@@ -83,7 +84,7 @@ func New(t *types.Type) *Vector {
 
 // Reset makes v empty, flat and narrow, and keeps its memory.
 func (v *Vector) Reset() {
-	v.n, v.width, v.stamp = 0, widths[v.Type.Kind], 0
+	v.n, v.width, v.stamp, v.hashed = 0, widths[v.Type.Kind], 0, nil
 	v.Wide, v.Const, v.Dict = false, false, nil
 	v.Nulls, v.Data, v.Codes = v.Nulls[:0], v.Data[:0], v.Codes[:0]
 	if v.width == 0 && v.Type.Kind != types.KindStruct {
@@ -124,7 +125,7 @@ func Resize[T Fixed](v *Vector, n int) []T {
 	return Values[T](v)
 }
 
-// SetLen is Resize for any fixed width.
+// SetLen is Resize for any fixed width, or for a nested vector whose children and offsets the caller sets.
 func (v *Vector) SetLen(n int) {
 	v.Data = Sized(v.Data, n*v.width)
 	v.n = n
@@ -191,7 +192,7 @@ func (v *Vector) SetDict(dict *Vector, n int) []int32 {
 var stamps atomic.Uint64
 
 // Seal promises that v will not change until it is reset, so work done on it as a dictionary can be kept.
-func (v *Vector) Seal() { v.stamp = stamps.Add(1) }
+func (v *Vector) Seal() { v.stamp, v.hashed = stamps.Add(1), new(entryHashes) }
 
 // Stamp identifies the contents of a sealed vector. It is 0 for any other.
 func (v *Vector) Stamp() uint64 { return v.stamp }

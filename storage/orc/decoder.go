@@ -14,7 +14,7 @@ const maxElements = 1 << 26
 // decoder reads one level of a column from a stripe.
 type decoder struct {
 	present *runs // nil if it has no NULLs of its own
-	// values fills an empty vector with n values that are not NULL. It is nil for a column that the file lacks.
+	// values fills an empty vector with n values that are not NULL. It is nil for a column that the file lacks, or that is not read.
 	values func(out *vector.Vector, n int)
 
 	dense  *vector.Vector
@@ -22,7 +22,7 @@ type decoder struct {
 }
 
 // newDecoder reads n, which may be nil, as type t. Only a table's own column may be in dictionary form.
-func (s *streamSet) newDecoder(n *node, t *types.Type, isColumn bool) *decoder {
+func (s *streamSet) newDecoder(n *node, t *types.Type, parts types.Parts, isColumn bool) *decoder {
 	d := &decoder{dense: vector.New(t)}
 	if n == nil {
 		return d
@@ -35,9 +35,9 @@ func (s *streamSet) newDecoder(n *node, t *types.Type, isColumn bool) *decoder {
 		d.values = s.leafValues(n, t, isColumn)
 	case n.kind != storedKinds[t.Kind] || !t.IsNested():
 	case n.kind == kindStruct:
-		d.values = s.structValues(n, t)
+		d.values = s.structValues(n, t, parts)
 	default:
-		d.values = s.listValues(n, t)
+		d.values = s.listValues(n, t, parts)
 	}
 	if d.values == nil {
 		stored, err := n.sqlType()
@@ -49,26 +49,30 @@ func (s *streamSet) newDecoder(n *node, t *types.Type, isColumn bool) *decoder {
 	return d
 }
 
-func (s *streamSet) structValues(n *node, t *types.Type) func(*vector.Vector, int) {
+func (s *streamSet) structValues(n *node, t *types.Type, parts types.Parts) func(*vector.Vector, int) {
 	fields := make([]*decoder, len(t.Fields))
 	for i, f := range t.Fields {
-		fields[i] = s.newDecoder(n.field(f.Name, s.CaseSensitive), f.Type, false)
+		var stored *node
+		within, read := parts.Child(t, i)
+		if read {
+			stored = n.field(f.Name, s.CaseSensitive)
+		}
+		fields[i] = s.newDecoder(stored, f.Type, within, false)
 	}
 	return func(out *vector.Vector, n int) {
 		for i, field := range fields {
 			field.read(out.Children[i], n)
 		}
-		for range n {
-			out.EndRow()
-		}
+		out.SetLen(n)
 	}
 }
 
-func (s *streamSet) listValues(n *node, t *types.Type) func(*vector.Vector, int) {
+func (s *streamSet) listValues(n *node, t *types.Type, parts types.Parts) func(*vector.Vector, int) {
 	lengths := s.integers(n, lengthStream, false)
 	var children []*decoder
 	for i, child := range t.Children() {
-		children = append(children, s.newDecoder(n.children[i], child, false))
+		within, _ := parts.Child(t, i)
+		children = append(children, s.newDecoder(n.children[i], child, within, false))
 	}
 	return func(out *vector.Vector, n int) {
 		total := 0
@@ -101,9 +105,7 @@ func (d *decoder) read(out *vector.Vector, n int) {
 	}
 	switch count {
 	case 0:
-		for range n {
-			out.AppendNull()
-		}
+		out.AppendNulls(n)
 	case n:
 		d.values(out, n)
 	default:

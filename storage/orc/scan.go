@@ -115,7 +115,7 @@ func (r *reader) decode(i int) (err error) {
 		r.streams = openStripe(r.file, tail, r.stripe, r.scan.Options)
 	}
 	if c.decoder == nil {
-		c.decoder = r.streams.newDecoder(tail.column(r.scan.schema, at, r.scan.CaseSensitive), c.all.Type, true)
+		c.decoder = r.streams.newDecoder(tail.column(r.scan.schema, at, r.scan.CaseSensitive), c.all.Type, r.scan.req.Parts[at], true)
 	}
 	for c.next < r.next {
 		n := min(int64(r.scan.req.BatchRows), r.next-c.next)

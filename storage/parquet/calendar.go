@@ -74,7 +74,7 @@ func (l *leaf) conversionTo(to *types.Type, opts Options) (conversion, error) {
 		return convert, err
 	}
 	if convert == nil {
-		convert = mapWords(func(x int64) int64 { return x })
+		convert = resized
 	}
 	rebase, modern := julian.ZoneOf(cmp.Or(l.zone, opts.Zone, time.UTC)).Micros, julian.FirstModernMicros
 	if to.Kind == types.KindDate {

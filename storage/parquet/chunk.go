@@ -192,10 +192,8 @@ func (c *chunkReader) loadLevels(reps, defs []byte) error {
 		c.values -= c.nulls.count
 		return err
 	}
-	c.defs, c.values = vector.Sized(c.defs, c.entries), 0
+	c.defs = vector.Sized(c.defs, c.entries)
 	err := decodeHybrid(c.defs, defs, levelWidth(l.def))
-	for _, def := range c.defs {
-		c.values += vector.Count(def == l.def)
-	}
+	c.values = countAtLeast(c.defs, l.def)
 	return err
 }

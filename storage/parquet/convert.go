@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"time"
 
@@ -10,12 +9,12 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"skep/exec/vector"
-	"skep/sql/decimal"
+	"skep/sql/datetime"
 	"skep/sql/types"
 	"skep/storage"
 )
 
-// conversion appends a leaf's decoded values to a vector of the type that the query reads them as.
+// conversion fills an empty vector, of the type that the query reads, with a leaf's decoded values.
 // It is nil where the two are laid out alike.
 type conversion func(raw, out *vector.Vector) error
 
@@ -61,22 +60,52 @@ func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
 	case to.Kind == types.KindDouble && l.physical == format.Int32 && !l.unsigned:
 		return toFloat, nil
 	case !to.IsCounted() || to.IsDatetime() && to.Kind != types.KindDate:
-	case l.unsigned && l.natural.Kind <= to.Kind && to.IsIntegral():
+	case l.unsigned && l.natural.Kind <= to.Kind && to.Kind == types.KindBigInt:
 		return mapWords(func(x int64) int64 { return int64(uint32(x)) }), nil
 	case !l.unsigned && vector.New(to).Width() == vector.New(raw).Width():
 		return nil, nil
-	case l.physical == format.Int32 && to.IsIntegral() && l.natural.Kind <= to.Kind:
-		return mapWords(func(x int64) int64 { return x }), nil
+	case (l.physical == format.Int32 || l.unsigned) && to.IsIntegral() && l.natural.Kind <= to.Kind:
+		return resized, nil
 	}
 	return nil, &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: to}
 }
 
+// resized keeps integers as they are, in another width.
+func resized(raw, out *vector.Vector) error {
+	switch {
+	case raw.Width() == out.Width():
+		out.SetLen(raw.Len())
+		copy(out.Data, raw.Data)
+	case raw.Width() == 8:
+		for _, x := range vector.Values[int64](raw) {
+			out.AppendInt(x)
+		}
+	case out.Width() == 1:
+		fromInt32[int8](raw, out)
+	case out.Width() == 2:
+		fromInt32[int16](raw, out)
+	default:
+		fromInt32[int64](raw, out)
+	}
+	return nil
+}
+
+func fromInt32[T vector.Integer](raw, out *vector.Vector) {
+	values := vector.Resize[T](out, raw.Len())
+	for i, x := range vector.Values[int32](raw)[:len(values)] {
+		values[i] = T(x)
+	}
+}
+
+// mapWords converts to a type of 64 bits.
 func mapWords(f func(int64) int64) conversion {
 	return func(raw, out *vector.Vector) error {
-		for i := range raw.Len() {
-			out.AppendInt(f(raw.Int(i)))
+		err := resized(raw, out)
+		words := vector.Values[int64](out)
+		for i, x := range words {
+			words[i] = f(x)
 		}
-		return nil
+		return err
 	}
 }
 
@@ -119,67 +148,18 @@ func (l *leaf) toMicros() conversion {
 	switch {
 	case l.physical == format.Int96:
 		return func(raw, out *vector.Vector) error {
-			for i := range raw.Len() {
-				b := vector.Bytes(raw.Str(i))
+			micros := vector.Resize[int64](out, raw.Len())
+			for i := range micros {
+				b := raw.Data[12*i:][:12]
 				day, nanos := int64(int32(binary.LittleEndian.Uint32(b[8:]))), int64(binary.LittleEndian.Uint64(b))
-				vector.Append(out, (day-julianEpochDay)*microsPerDay+nanos/1000)
+				micros[i] = (day-julianEpochDay)*microsPerDay + nanos/1000
 			}
 			return nil
 		}
 	case l.unit == time.Millisecond:
 		return mapWords(func(millis int64) int64 { return millis * 1000 })
 	case l.unit == time.Nanosecond:
-		return mapWords(func(nanos int64) int64 { return time.Unix(0, nanos).UnixMicro() })
+		return mapWords(func(nanos int64) int64 { return datetime.FloorDiv(nanos, 1000) })
 	}
 	return nil
-}
-
-func (l *leaf) toDecimal(to *types.Type) conversion {
-	scale := l.natural.Scale
-	if l.natural.Kind == types.KindDecimal && scale == to.Scale && !l.unsigned {
-		switch l.physical {
-		case format.Int64:
-			return nil
-		case format.Int32:
-			return func(raw, out *vector.Vector) error {
-				wide := vector.Resize[int64](out, raw.Len())
-				for i, x := range vector.Values[int32](raw) {
-					wide[i] = int64(x)
-				}
-				return nil
-			}
-		}
-	}
-	return func(raw, out *vector.Vector) error {
-		for i := range raw.Len() {
-			d, ok := l.unscaled(raw, i), true
-			if scale != to.Scale {
-				d, ok = decimal.Rescale(d, scale, to.Scale, decimal.HalfUp)
-			}
-			if !ok || !d.Fits(to.Precision) {
-				return fmt.Errorf("its column %s holds a value that does not fit %s", l.name, to)
-			}
-			out.AppendDecimal(d)
-		}
-		return nil
-	}
-}
-
-func (l *leaf) unscaled(raw *vector.Vector, i int) (d decimal.Int128) {
-	switch {
-	case l.unsigned && l.physical == format.Int32:
-		return decimal.Int128{Lo: uint64(uint32(raw.Int(i)))}
-	case l.unsigned:
-		return decimal.Int128{Lo: uint64(raw.Int(i))}
-	case raw.Width() > 0:
-		return decimal.FromInt64(raw.Int(i))
-	}
-	bigEndian := raw.Str(i)
-	if bigEndian != "" && bigEndian[0] >= 0x80 {
-		d = decimal.FromInt64(-1)
-	}
-	for k := range len(bigEndian) {
-		d = decimal.Int128{Hi: d.Hi<<8 | int64(d.Lo>>56), Lo: d.Lo<<8 | uint64(bigEndian[k])}
-	}
-	return d
 }

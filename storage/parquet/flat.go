@@ -77,9 +77,7 @@ func (c *flatColumn) take(rows []int32, shift int32, done int) {
 		c.source = source
 	}
 	if c.values == 0 {
-		for range rows {
-			c.out.AppendNull()
-		}
+		c.out.AppendNulls(len(rows))
 		return
 	}
 	lo, hi := int(rows[0]+shift), int(rows[len(rows)-1]+shift)+1

@@ -10,61 +10,13 @@ import (
 	"skep/storage"
 )
 
-// leafStream reads the entries of whole rows from a leaf of a nested column.
-type leafStream struct {
-	*chunkReader
-	leaf         *leaf
-	convert      conversion
-	entry, value int // the next of each in the current page
-
-	// The rows last read.
-	rowDefs, rowReps []int32
-	rowValues        *vector.Vector
-}
-
-func (s *leafStream) readRows(n int) error {
-	s.rowDefs, s.rowReps = s.rowDefs[:0], s.rowReps[:0]
-	s.rowValues.Reset()
-	for {
-		first := s.value
-		for ; s.entry < s.entries; s.entry++ {
-			def, rep := s.leaf.def, int32(0)
-			if len(s.defs) > 0 {
-				def = s.defs[s.entry]
-			}
-			if len(s.reps) > 0 {
-				rep = s.reps[s.entry]
-			}
-			if rep == 0 && n == 0 {
-				break
-			}
-			n, s.value = n-vector.Count(rep == 0), s.value+vector.Count(def == s.leaf.def)
-			s.rowDefs, s.rowReps = append(s.rowDefs, def), append(s.rowReps, rep)
-		}
-		if s.value > first && s.coded {
-			s.rowValues.AppendRows(s.dict, s.codes[first:s.value])
-		} else if s.value > first {
-			s.rowValues.AppendRange(s.plain, first, s.value)
-		}
-		if s.entry < s.entries || n == 0 && s.left == 0 { // a row may go on in the next page
-			return nil
-		}
-		if err := s.nextPage(); err != nil {
-			return err
-		}
-		if err := s.loadPage(); err != nil {
-			return err
-		}
-		s.entry, s.value = 0, 0
-	}
-}
-
 // assembler builds one level of a nested value from the levels of a leaf beneath it.
 type assembler struct {
-	node     *node // nil if the file lacks this field
+	node     *node // nil if the file lacks this field, or it is not read
 	stream   *leafStream
 	children []*assembler
 	groups   *vector.Vector // for a VARIANT: its group, as a struct
+	scratch  []int32
 }
 
 // nestedColumn reads an array, a map or a struct. Its rows can be found only by reading all before them.
@@ -75,26 +27,26 @@ type nestedColumn struct {
 	all, out *vector.Vector
 }
 
-func newNestedColumn(n *node, t *types.Type, opts Options) (c *nestedColumn, err error) {
+func newNestedColumn(n *node, t *types.Type, parts types.Parts, opts Options) (c *nestedColumn, err error) {
 	c = &nestedColumn{all: vector.New(t), out: vector.New(t)}
-	c.root, err = c.match(n, t, opts)
+	c.root, err = c.match(n, t, parts, opts)
 	return c, err
 }
 
-func (c *nestedColumn) addStream(l *leaf, t *types.Type, opts Options) (*leafStream, error) {
-	convert, err := l.conversionTo(t, opts)
+func (c *nestedColumn) addStream(l *leaf, t *types.Type, convert conversion) *leafStream {
 	s := &leafStream{chunkReader: newChunkReader(t), leaf: l, convert: convert, rowValues: vector.New(t)}
 	c.streams = append(c.streams, s)
-	return s, err
+	return s
 }
 
-func (c *nestedColumn) match(n *node, t *types.Type, opts Options) (a *assembler, err error) {
+func (c *nestedColumn) match(n *node, t *types.Type, parts types.Parts, opts Options) (a *assembler, err error) {
 	a = &assembler{node: n}
 	switch {
 	case n == nil:
 		return a, nil
 	case n.leaf != nil && !t.IsNested():
-		a.stream, err = c.addStream(n.leaf, t, opts)
+		convert, err := n.leaf.conversionTo(t, opts)
+		a.stream = c.addStream(n.leaf, t, convert)
 		return a, err
 	case n.kind == types.KindStruct && t.Kind == types.KindVariant:
 		return c.matchVariant(n, opts)
@@ -107,21 +59,24 @@ func (c *nestedColumn) match(n *node, t *types.Type, opts Options) (a *assembler
 	}
 	for i, childType := range t.Children() {
 		var child *node
+		within, read := parts.Child(t, i)
 		if t.Kind != types.KindStruct {
 			child = n.children[i]
-		} else if child, err = n.field(t.Fields[i].Name, opts); err != nil {
-			return nil, err
+		} else if read {
+			if child, err = n.field(t.Fields[i].Name, opts); err != nil {
+				return nil, err
+			}
 		}
-		matched, err := c.match(child, childType, opts)
+		matched, err := c.match(child, childType, within, opts)
 		if err != nil {
 			return nil, err
 		}
 		a.children, a.stream = append(a.children, matched), cmp.Or(a.stream, matched.stream)
 	}
-	if l := n.firstLeaf(); a.stream == nil && l.natural != nil { // no wanted field is there, but its levels still tell the rows
-		a.stream, err = c.addStream(l, l.natural, opts)
+	if l := n.firstLeaf(); a.stream == nil { // no wanted field is there, but its levels still tell the rows
+		a.stream = c.addStream(l, rawTypes[l.physical], nil)
 	}
-	return a, err
+	return a, nil
 }
 
 func (c *nestedColumn) matchVariant(n *node, opts Options) (*assembler, error) {
@@ -134,7 +89,7 @@ func (c *nestedColumn) matchVariant(n *node, opts Options) (*assembler, error) {
 	if metadata, _ := n.field("metadata", opts); metadata == nil {
 		return nil, &storage.MismatchError{Column: n.name, Stored: t.String(), Wanted: types.Variant}
 	}
-	a, err := c.match(n, t, opts)
+	a, err := c.match(n, t, nil, opts)
 	if err == nil {
 		a.groups = vector.New(t)
 	}
@@ -142,15 +97,16 @@ func (c *nestedColumn) matchVariant(n *node, opts Options) (*assembler, error) {
 }
 
 func (c *nestedColumn) read(base int64, rows []int32) (*vector.Vector, error) {
-	for start := base + int64(rows[0]); c.next < start; {
-		if err := c.readRows(int(min(start-c.next, vector.Size))); err != nil {
+	start, n := base+int64(rows[0]), int(rows[len(rows)-1]-rows[0])+1
+	for _, s := range c.streams {
+		if err := s.readRows(int(start-c.next), false); err != nil {
+			return nil, err
+		}
+		if err := s.readRows(n, true); err != nil {
 			return nil, err
 		}
 	}
-	n := int(rows[len(rows)-1]-rows[0]) + 1
-	if err := c.readRows(n); err != nil {
-		return nil, err
-	}
+	c.next = start + int64(n)
 	c.all.Reset()
 	if c.root.build(c.all, 0, 0); c.all.Len() != n || !consistent(c.all) {
 		return nil, errors.New("the levels of a nested column disagree")
@@ -168,20 +124,10 @@ func (c *nestedColumn) read(base int64, rows []int32) (*vector.Vector, error) {
 	return c.out, nil
 }
 
-func (c *nestedColumn) readRows(n int) error {
-	for _, s := range c.streams {
-		if err := s.readRows(n); err != nil {
-			return err
-		}
-	}
-	c.next += int64(n)
-	return nil
-}
-
 // build fills an empty vector. An entry starts one of its rows if it repeats at most at level rep,
 // and is defined at least to level def: those of the nearest array or map around it.
 func (a *assembler) build(out *vector.Vector, def, rep int32) {
-	s, n := a.stream, a.node
+	n := a.node
 	if n.leaf != nil {
 		a.buildLeaf(out, def)
 		return
@@ -194,47 +140,75 @@ func (a *assembler) build(out *vector.Vector, def, rep int32) {
 		}
 		return
 	}
-	elems := 0
-	for i, entryDef := range s.rowDefs {
-		if entryDef >= def && s.rowReps[i] <= rep {
-			if entryDef < n.def {
-				out.Nulls.Add(out.Len())
-			}
-			out.EndRow()
-		}
-		if n.kind != types.KindStruct && entryDef >= n.elemDef && s.rowReps[i] <= n.elemRep {
-			elems++
-		}
-		if n.kind != types.KindStruct && out.Len() > 0 {
-			out.Offsets[out.Len()] = elems
-		}
-	}
+	a.buildRows(out, def, rep)
 	if n.kind != types.KindStruct {
 		def, rep = n.elemDef, n.elemRep
 	}
 	for k, child := range a.children {
 		if child.node != nil {
 			child.build(out.Children[k], def, rep)
-			continue
-		}
-		for range out.Len() {
-			out.Children[k].AppendNull()
+		} else {
+			out.Children[k].AppendNulls(out.Len())
 		}
 	}
 }
 
-func (a *assembler) buildLeaf(out *vector.Vector, def int32) {
-	s, copied, value := a.stream, 0, 0
-	for _, entryDef := range s.rowDefs {
-		if entryDef == s.leaf.def {
-			value++
-		} else if entryDef >= def {
-			out.AppendRange(s.rowValues, copied, value)
-			out.AppendNull()
-			copied = value
-		}
+// buildRows is build for a struct, an array or a map, but for its children.
+func (a *assembler) buildRows(out *vector.Vector, def, rep int32) {
+	s, n := a.stream, a.node
+	if n.kind == types.KindStruct && s.leaf.rep <= rep && s.isFull() {
+		out.SetLen(len(s.rowDefs))
+		return
 	}
-	out.AppendRange(s.rowValues, copied, value)
+	reps, starts := s.rowReps[:len(s.rowDefs)], vector.Sized(out.Offsets, len(s.rowDefs)+1)
+	a.scratch = vector.Sized(a.scratch, len(reps)) // by row: its first entry's level
+	rows, elems := 0, 0
+	for i, entryDef := range s.rowDefs {
+		starts[rows], a.scratch[rows] = elems, entryDef
+		rows += vector.Count(entryDef >= def) & vector.Count(reps[i] <= rep)
+		elems += vector.Count(entryDef >= n.elemDef) & vector.Count(reps[i] <= n.elemRep)
+	}
+	starts[rows] = elems
+	out.SetLen(rows)
+	out.Offsets = starts[:(rows+1)*vector.Count(n.kind != types.KindStruct)]
+	markNulls(out, a.scratch[:rows], n.def)
+}
+
+// markNulls makes NULL the rows whose levels are below def.
+func markNulls(out *vector.Vector, levels []int32, def int32) {
+	for lo := 0; lo < len(levels); lo += 64 {
+		var word uint64
+		for _, level := range slices.Backward(levels[lo:min(lo+64, len(levels))]) {
+			word = 2*word + uint64(vector.Count(level < def))
+		}
+		out.Nulls.AddWord(lo, word)
+	}
+}
+
+func (a *assembler) buildLeaf(out *vector.Vector, def int32) {
+	s := a.stream
+	values, rows := s.rowValues.Len(), len(s.rowDefs)
+	if !s.isFull() {
+		rows = countAtLeast(s.rowDefs, def)
+	}
+	switch values {
+	case rows:
+		out.AppendRange(s.rowValues, 0, rows)
+		return
+	case 0:
+		out.AppendNulls(rows)
+		return
+	}
+	s.rowValues.AppendNull() // for the rows without a value to take
+	a.scratch = vector.Sized(a.scratch, rows+1)
+	row, value := 0, int32(0)
+	for _, entryDef := range s.rowDefs {
+		has := int32(vector.Count(entryDef >= s.leaf.def))
+		a.scratch[row] = has*value + (1-has)*int32(values)
+		row, value = row+vector.Count(entryDef >= def), value+has
+	}
+	out.AppendRows(s.rowValues, a.scratch[:rows])
+	s.rowValues.Truncate(values)
 }
 
 // consistent reports whether every child has the rows that its parent counts on.

@@ -33,6 +33,7 @@ type scan struct {
 	files       []storage.File
 	footers     []*footer
 	columns     []types.Field // as requested
+	parts       []types.Parts // of each
 	batchRows   int
 	partBatches int
 	shelves     shelves
@@ -46,7 +47,7 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 	s := &scan{Options: f.Options, files: files, batchRows: req.BatchRows, partBatches: partBatches}
 	s.shelves.bySplit = map[int]*shelf{}
 	for _, at := range req.Columns {
-		if s.columns = append(s.columns, schema[at]); schema[at].Type.IsNested() {
+		if s.columns, s.parts = append(s.columns, schema[at]), append(s.parts, req.Parts[at]); schema[at].Type.IsNested() {
 			s.partBatches = nestedPartBatches
 		}
 	}
@@ -166,14 +167,14 @@ func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {
 	defer storage.BlameFile(&err)
 	c := &r.columns[i]
 	if c.read == nil {
-		if err := r.openColumn(c, r.scan.columns[i], &r.shelf.dictionaries[i]); err != nil {
+		if err := r.openColumn(c, r.scan.columns[i], r.scan.parts[i], &r.shelf.dictionaries[i]); err != nil {
 			return nil, err
 		}
 	}
 	return c.read(r.base, rows)
 }
 
-func (r *reader) openColumn(c *column, field types.Field, dict *sharedDictionary) error {
+func (r *reader) openColumn(c *column, field types.Field, parts types.Parts, dict *sharedDictionary) error {
 	footer, size := r.scan.footers[r.split.file], r.scan.files[r.split.file].Size
 	chunks := footer.RowGroups[r.split.group].Columns
 	n, err := footer.column(field.Name, r.scan.Options)
@@ -197,7 +198,7 @@ func (r *reader) openColumn(c *column, field types.Field, dict *sharedDictionary
 		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData, dict)
 		c.flat.first, c.read = 0, c.flat.read
 	default:
-		if c.nested, err = newNestedColumn(n, field.Type, r.scan.Options); err != nil {
+		if c.nested, err = newNestedColumn(n, field.Type, parts, r.scan.Options); err != nil {
 			return err
 		}
 		for _, s := range c.nested.streams {

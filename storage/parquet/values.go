@@ -18,6 +18,7 @@ type valueDecoder struct {
 	raw     *vector.Vector
 	scratch []byte
 	codes   []int32
+	offsets []uint32
 }
 
 // decode resets out to the n values that src holds.
@@ -50,18 +51,16 @@ func (d *valueDecoder) decodeRaw(out *vector.Vector, encoding format.Encoding, s
 		return d.fixed(out, src, n)
 	case encoding == format.ByteStreamSplit:
 		d.scratch = vector.Sized(d.scratch, len(src))
-		for width, i := len(src)/n, 0; i < width*n; i++ {
-			d.scratch[i] = src[i%width*n+i/width]
-		}
+		interleave(d.scratch, src, n)
 		return d.fixed(out, d.scratch, n)
 	case encoding == format.DeltaBinaryPacked && physical == format.Int32:
 		return decodeDeltas(out, new(delta.BinaryPackedEncoding).DecodeInt32, src, n)
 	case encoding == format.DeltaBinaryPacked && physical == format.Int64:
 		return decodeDeltas(out, new(delta.BinaryPackedEncoding).DecodeInt64, src, n)
 	case encoding == format.DeltaLengthByteArray && out.Width() == 0:
-		return decodeByteArrays(out, new(delta.LengthByteArrayEncoding).DecodeByteArray, src, n)
+		return d.byteArrays(out, new(delta.LengthByteArrayEncoding).DecodeByteArray, src, n)
 	case encoding == format.DeltaByteArray && out.Width() == 0:
-		return decodeByteArrays(out, new(delta.ByteArrayEncoding).DecodeByteArray, src, n)
+		return d.byteArrays(out, new(delta.ByteArrayEncoding).DecodeByteArray, src, n)
 	}
 	return sqlerr.Unsupported("the Parquet encoding %s for %s", encoding, d.leaf)
 }
@@ -92,13 +91,30 @@ func (d *valueDecoder) fixed(out *vector.Vector, src []byte, n int) error {
 	case 8:
 		vector.Resize[int64](out, n)
 	default:
-		for i := range n {
-			out.AppendStr(vector.String(src[i*d.leaf.length:][:d.leaf.length]))
+		_, ends := out.ResizeStrings(n, n*d.leaf.length+padding)
+		for i := range ends {
+			ends[i] = (i + 1) * d.leaf.length
 		}
-		return nil
+		out.Truncate(n)
 	}
 	copy(out.Data, src)
 	return nil
+}
+
+// interleave joins streams of n bytes, each of which holds one byte of every value.
+func interleave(to, streams []byte, n int) {
+	width, k := len(streams)/n, 0
+	for ; k+4 <= width; k += 4 {
+		a, b, c, d := streams[k*n:][:n], streams[(k+1)*n:][:n], streams[(k+2)*n:][:n], streams[(k+3)*n:][:n]
+		for i := range a {
+			binary.LittleEndian.PutUint32(to[i*width+k:], uint32(a[i])|uint32(b[i])<<8|uint32(c[i])<<16|uint32(d[i])<<24)
+		}
+	}
+	for ; k < width; k++ {
+		for i, b := range streams[k*n:][:n] {
+			to[i*width+k] = b
+		}
+	}
 }
 
 func plainByteArrays(out *vector.Vector, src []byte, n int) error {
@@ -133,13 +149,15 @@ func decodeDeltas[T int32 | int64](out *vector.Vector, decode func([]T, []byte) 
 	return err
 }
 
-func decodeByteArrays(out *vector.Vector, decode func(_, _ []byte, _ []uint32) ([]byte, []uint32, error), src []byte, n int) error {
-	data, offsets, err := decode(nil, src, nil)
-	if err != nil || len(offsets) <= n {
+func (d *valueDecoder) byteArrays(out *vector.Vector, decode func(_, _ []byte, _ []uint32) ([]byte, []uint32, error), src []byte, n int) (err error) {
+	if d.scratch, d.offsets, err = decode(d.scratch[:0], src, d.offsets[:0]); err != nil || len(d.offsets) <= n {
 		return cmp.Or(err, errShortPage)
 	}
-	for i := range n {
-		out.AppendStr(vector.String(data[offsets[i]:offsets[i+1]]))
+	first := d.offsets[0]
+	data, ends := out.ResizeStrings(n, int(d.offsets[n]-first))
+	copy(data, d.scratch[first:d.offsets[n]])
+	for i, end := range d.offsets[1 : n+1] {
+		ends[i] = int(end - first)
 	}
 	return nil
 }
