@@ -2,10 +2,13 @@ package eval
 
 import (
 	"cmp"
+	"math"
+	"strings"
 
 	"skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/plan"
+	"skep/sql/types"
 )
 
 func comparison(op plan.Op) function.Kernel {
@@ -21,9 +24,21 @@ func comparison(op plan.Op) function.Kernel {
 			compareWords(op, vector.Values[int64](a), vector.Values[int64](b), result)
 		case words && a.Width() == 4:
 			compareWords(op, vector.Values[int32](a), vector.Values[int32](b), result)
+		case words && a.Width() == 2:
+			compareWords(op, vector.Values[int16](a), vector.Values[int16](b), result)
+		case words:
+			compareWords(op, vector.Values[int8](a), vector.Values[int8](b), result)
+		case a.Type.Kind == types.KindDouble:
+			compareFloats(op, vector.Values[float64](a), vector.Values[float64](b), result)
+		case a.Type.Kind == types.KindFloat:
+			compareFloats(op, vector.Values[float32](a), vector.Values[float32](b), result)
 		case a.IsBytes() && (op == plan.OpEq || op == plan.OpNe):
 			for i := range result {
 				result[i] = (a.Str(i) == b.Str(i)) == (op == plan.OpEq)
+			}
+		case a.IsBytes():
+			for i := range result {
+				result[i] = holds(op, strings.Compare(a.Str(i), b.Str(i)))
 			}
 		default:
 			for i := range result {
@@ -52,6 +67,16 @@ func holds(op plan.Op, order int) bool {
 		return order != 0
 	}
 	return order == 0
+}
+
+// compareFloats mends the rows with a NaN, which the processor finds neither equal to nor above anything.
+func compareFloats[T float32 | float64](op plan.Op, a, b []T, result []bool) {
+	compareWords(op, a, b, result)
+	for i, x := range b[:len(result)] {
+		if math.IsNaN(float64(x)) {
+			result[i] = holds(op, types.CompareFloats(float64(a[i]), float64(x)))
+		}
+	}
 }
 
 func compareWords[T cmp.Ordered](op plan.Op, a, b []T, result []bool) {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math/bits"
 	"slices"
 
 	"skep/exec/function"
@@ -8,7 +9,7 @@ import (
 	"skep/sql/plan"
 )
 
-// shortList is the most values that are searched one by one rather than hashed.
+// shortList is the most strings that are searched one by one rather than hashed.
 const shortList = 8
 
 func (c *compiler) in(e *plan.Expr) (node, error) {
@@ -42,27 +43,15 @@ func (c *compiler) in(e *plan.Expr) (node, error) {
 
 // searchFor returns a kernel that says whether each row is among values, and ignores NULLs.
 func searchFor(values *vector.Vector) function.Kernel {
-	var key []byte
-	switch {
-	case values.Type.IsCounted():
+	if values.Type.IsWord() {
 		if kernel := searchNear(values); kernel != nil {
 			return kernel
 		}
-		return searchBy(values, (*vector.Vector).Int)
-	case values.IsBytes():
-		return searchBy(values, (*vector.Vector).Str)
 	}
-	set := map[string]bool{}
-	for i := range values.Len() {
-		set[string(vector.AppendKey(nil, values.Cell(i)))] = true
+	if values.IsBytes() && values.Len() <= shortList {
+		return searchStrings(values)
 	}
-	return func(args []*vector.Vector, n int, out *vector.Vector) error {
-		for i := range n {
-			key = vector.AppendKey(key[:0], args[0].Cell(i))
-			vector.Append(out, set[string(key)])
-		}
-		return nil
-	}
+	return searchHashed(values)
 }
 
 // searchNear looks integers up in an array, without a branch. It returns nil if they are too far apart for one.
@@ -87,19 +76,36 @@ func searchNear(values *vector.Vector) function.Kernel {
 	}
 }
 
-func searchBy[T int64 | string](values *vector.Vector, read func(*vector.Vector, int) T) function.Kernel {
-	list, set := make([]T, values.Len()), make(map[T]bool, values.Len())
+func searchStrings(values *vector.Vector) function.Kernel {
+	list := make([]string, values.Len())
 	for i := range list {
-		list[i] = read(values, i)
-		set[list[i]] = true
+		list[i] = values.Str(i)
 	}
 	return func(args []*vector.Vector, n int, out *vector.Vector) error {
 		result := vector.Resize[bool](out, n)
 		for i := range result {
-			if x := read(args[0], i); len(list) <= shortList {
-				result[i] = slices.Contains(list, x)
-			} else {
-				result[i] = set[x]
+			result[i] = slices.Contains(list, args[0].Str(i))
+		}
+		return nil
+	}
+}
+
+// searchHashed keeps its table so sparse that most rows find an empty slot at once.
+func searchHashed(values *vector.Vector) function.Kernel {
+	listed := vector.Hash(nil, []*vector.Vector{values}, values.Len())
+	heads, next := make([]int32, 4<<bits.Len(uint(len(listed)+256))), make([]int32, len(listed)) // values plus one
+	mask := uint64(len(heads) - 1)
+	for i, hash := range listed {
+		next[i], heads[hash&mask] = heads[hash&mask], int32(i+1)
+	}
+	var hashes []uint64
+	return func(args []*vector.Vector, n int, out *vector.Vector) error {
+		result := vector.Resize[bool](out, n)
+		clear(result)
+		hashes = vector.Hash(hashes, args, n)
+		for i, hash := range hashes {
+			for at := heads[hash&mask] - 1; at >= 0 && !result[i]; at = next[at] - 1 {
+				result[i] = listed[at] == hash && vector.Compare(args[0].Cell(i), values.Cell(int(at))) == 0
 			}
 		}
 		return nil

@@ -143,6 +143,10 @@ func (w *within) pick(f *frame) ([]int32, error) {
 		n = pickWithin(w.rows, vector.Values[int32](v), w.span)
 	case 8:
 		n = pickWithin(w.rows, vector.Values[int64](v), w.span)
+	case 2:
+		n = pickWithin(w.rows, vector.Values[int16](v), w.span)
+	case 1:
+		n = pickWithin(w.rows, vector.Values[int8](v), w.span)
 	default:
 		for i := range w.rows {
 			x := v.Word(i)

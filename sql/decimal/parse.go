@@ -116,12 +116,23 @@ func ParseExact(s string) (a Int128, precision, scale int, err error) {
 
 // FromFloat rounds the shortest text of f, as Spark does, rather than its binary value.
 func FromFloat(f float64, scale int) (Int128, bool) {
+	if x, ok := RoundFloat(f, scale); ok {
+		return FromInt64(x), true
+	}
 	var buf [32]byte
 	t, ok := Scan(string(strconv.AppendFloat(buf[:0], f, 'e', -1, 64)))
 	if !ok {
 		return Int128{}, false
 	}
 	return t.At(scale)
+}
+
+// RoundFloat is FromFloat for a value that is too far from a half, at that scale, for its text to matter.
+func RoundFloat(f float64, scale int) (x int64, ok bool) {
+	scaled := float64(f * math.Pow10(scale))
+	nearest := math.RoundToEven(scaled)
+	// The text and the product each lie within 2^-53 of their values.
+	return int64(nearest), scale >= 0 && scale <= 22 && math.Abs(scaled-nearest)+math.Abs(scaled)*0x1p-50 < 0.5
 }
 
 // Float returns the nearest float of 32 or 64 bits.

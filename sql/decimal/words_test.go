@@ -3,6 +3,7 @@ package decimal
 import (
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -41,5 +42,17 @@ func TestWordsAgreeWithSingleValues(t *testing.T) {
 	}
 	if shortened < 50_000 || divided < 50_000 {
 		t.Errorf("only %d values were shortened and %d divided", shortened, divided)
+	}
+}
+
+func TestFloatsRoundAsTheirText(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 200_000 {
+		f, scale := float64(word(r))/math.Pow10(r.IntN(24)), r.IntN(24)
+		text, _ := Scan(strconv.FormatFloat(f, 'e', -1, 64))
+		want, fits := text.At(scale)
+		if got, ok := FromFloat(f, scale); ok != fits || ok && got != want {
+			t.Fatalf("%v at scale %d: got %v, want %v", f, scale, got, want)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package types
 
 import (
-	"cmp"
 	"math"
 	"strings"
 )
@@ -35,8 +34,15 @@ func Compare(t *Type, a, b Value) (order int, ok bool) {
 
 // CompareFloats orders as Spark does: the zeros are equal, and NaN equals itself and exceeds all else.
 func CompareFloats(a, b float64) int {
-	if math.IsNaN(a) || math.IsNaN(b) {
-		return cmp.Compare(b, a) // cmp puts NaN first
+	return above(a, b) - above(b, a)
+}
+
+// above is 1 if a exceeds b. It does not branch.
+func above(a, b float64) int { return count(!(a <= b)) &^ count(math.IsNaN(b)) }
+
+func count(b bool) int {
+	if b {
+		return 1
 	}
-	return cmp.Compare(a, b)
+	return 0
 }

@@ -22,7 +22,7 @@ func extreme(sign int) fn.Binder {
 			case t.Kind == types.KindDecimal:
 				return &wideExtreme[decimal.Int128]{sign: sign, read: (*vector.Vector).Decimal, compare: decimal.Int128.Cmp, write: (*vector.Vector).AppendDecimal}
 			case t.IsFloating():
-				return &wideExtreme[float64]{sign: sign, read: (*vector.Vector).Float, compare: types.CompareFloats, write: (*vector.Vector).AppendFloat}
+				return &floatExtreme{wideExtreme[float64]{sign: sign, compare: types.CompareFloats, write: (*vector.Vector).AppendFloat}}
 			}
 			return newChooser(c, chooser{skipNulls: true, sign: sign})
 		}))
@@ -149,6 +149,31 @@ func (a *wideExtreme[T]) Result(lo, hi int, out *vector.Vector) error {
 		}
 	}
 	return nil
+}
+
+// floatExtreme offers only the values that the processor does not find worse than the best. Those include NaN.
+type floatExtreme struct{ wideExtreme[float64] }
+
+func (a *floatExtreme) Update(groups []int32, args []*vector.Vector) error {
+	if v := args[0]; v.Width() == 4 {
+		offerFloats(a, groups, vector.Values[float32](v), v.Nulls)
+	} else {
+		offerFloats(a, groups, vector.Values[float64](v), v.Nulls)
+	}
+	return nil
+}
+
+func offerFloats[T float32 | float64](a *floatExtreme, groups []int32, xs []T, nulls vector.Bitmap) {
+	sign := float64(a.sign)
+	for i, x := range xs[:len(groups)] {
+		if s := &a.states[groups[i]]; (!s.seen || !(sign*float64(x) <= sign*s.value)) && !nulls.Has(i) {
+			a.offer(groups[i], float64(x))
+		}
+	}
+}
+
+func (a *floatExtreme) Merge(other fn.Accumulator, from, to []int32) error {
+	return a.wideExtreme.Merge(&other.(*floatExtreme).wideExtreme, from, to)
 }
 
 func extremeBy(sign int) fn.Binder {

@@ -41,7 +41,7 @@ func Kernel(e *plan.Expr) (function.Scalar, error) {
 	if convert == nil {
 		return nil, sqlerr.Unsupported("a cast from %s to %s", from, e.Type)
 	}
-	whole := wholeVector(from, e.Type)
+	whole := k.wholeVector(from, e.Type)
 	kernel := func(args []*vector.Vector, n int, out *vector.Vector) error {
 		if whole != nil && whole(out, args[0], n) {
 			return nil

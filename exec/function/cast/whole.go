@@ -6,6 +6,7 @@ import (
 
 	"skep/exec/vector"
 	"skep/sql/coerce"
+	"skep/sql/datetime"
 	"skep/sql/decimal"
 	"skep/sql/types"
 )
@@ -13,14 +14,18 @@ import (
 // A loop converts a whole vector. It reports false if some row needs the general path.
 type loop func(out, src *vector.Vector, n int) bool
 
-// wholeVector returns the loop for the usual casts between numbers, or nil.
-func wholeVector(from, to *types.Type) loop {
+// wholeVector returns the loop for the usual casts between numbers and between times, or nil.
+func (k caster) wholeVector(from, to *types.Type) loop {
 	switch {
 	case from.Equal(to) || isText(from) && isText(to):
 		return func(out, src *vector.Vector, n int) bool {
 			out.Take(src, vector.Identity(n))
 			return true
 		}
+	case from.IsDatetime() && from.Kind != types.KindDate && to.IsDatetime():
+		return k.fromInstants
+	case from.Kind == types.KindDouble && to.Kind == types.KindDecimal:
+		return doublesToDecimals
 	case from.Kind == types.KindDecimal && to.Kind == types.KindDouble && from.Scale <= 22:
 		return decimalsToDoubles
 	case to.Kind == types.KindDecimal && (from.IsIntegral() || from.Kind == types.KindDecimal):
@@ -126,6 +131,45 @@ func narrow[T vector.Integer](out, src *vector.Vector, n int) bool {
 		to[i], lost = T(x), lost|(int64(T(x))^x)
 	}
 	return lost == 0
+}
+
+func doublesToDecimals(out, src *vector.Vector, n int) bool {
+	out.Nulls.Union(src.Nulls)
+	to, limit := vector.Resize[int64](out, n), int64(decimal.Pow10(min(out.Type.Precision, 18)).Lo)
+	for i, f := range vector.Values[float64](src)[:n] {
+		x, ok := decimal.FromFloat(f, out.Type.Scale)
+		if to[i] = int64(x.Lo); !ok || !x.IsInt64() || to[i] >= limit || to[i] <= -limit {
+			return false
+		}
+	}
+	return true
+}
+
+// fromInstants converts timestamps of either kind to the other, or to dates.
+func (k caster) fromInstants(out, src *vector.Vector, n int) bool {
+	out.Nulls.Union(src.Nulls)
+	zone, times := k.zone, vector.Values[int64](src)[:n]
+	switch out.Type.Kind {
+	case types.KindDate:
+		if src.Type.Kind == types.KindTimestampNTZ {
+			zone = datetime.Zone{}
+		}
+		days := vector.Resize[int32](out, n)
+		for i, x := range times {
+			days[i] = zone.Date(x)
+		}
+	case types.KindTimestamp:
+		instants := vector.Resize[int64](out, n)
+		for i, x := range times {
+			instants[i] = zone.Instant(x)
+		}
+	default:
+		walls := vector.Resize[int64](out, n)
+		for i, x := range times {
+			walls[i] = zone.Wall(x)
+		}
+	}
+	return true
 }
 
 func decimalsToDoubles(out, src *vector.Vector, n int) bool {

@@ -62,7 +62,19 @@ func roundDecimal(c *fn.Call, places int, mode decimal.Rounding) *plan.Expr {
 		if args[0].Wide {
 			return places >= 0 && decimal.ShortenWide(vector.Resize[int64](out, n), vector.Values[decimal.Int128](args[0]), from.Scale-scale, mode)
 		}
-		return places >= 0 && decimal.Shorten(vector.Resize[int64](out, n), vector.Values[int64](args[0]), from.Scale-scale, mode)
+		rs := vector.Resize[int64](out, n)
+		if places >= 0 {
+			return decimal.Shorten(rs, vector.Values[int64](args[0]), from.Scale-scale, mode)
+		}
+		if !decimal.Shorten(rs, vector.Values[int64](args[0]), from.Scale-places, mode) {
+			return false
+		}
+		unit, overflowed := int64(decimal.Pow10(-places).Lo), false
+		for i, r := range rs {
+			rs[i] *= unit
+			overflowed = overflowed || rs[i]^r < 0
+		}
+		return !overflowed
 	})
 }
 
@@ -71,11 +83,8 @@ func roundFloat(x float64, places int, mode decimal.Rounding) float64 {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return x
 	}
-	if places >= 0 && places <= 15 {
-		factor := math.Pow10(places)
-		if y := x * factor; math.Abs(y) < 1e12 && math.Abs(y-math.Round(y)) < 0.499 { // too far from a half for the text to matter
-			return math.Round(y)/factor + 0
-		}
+	if rounded, ok := decimal.RoundFloat(x, places); ok {
+		return float64(rounded) / math.Pow10(places)
 	}
 	mantissa, power, _ := strings.Cut(strconv.FormatFloat(x, 'e', -1, 64), "e")
 	exponent, _ := strconv.Atoi(power)

@@ -175,7 +175,10 @@ func extreme(sign int) fn.Binder {
 		})
 		return fn.Shortcut(e, func(args []*vector.Vector, n int, out *vector.Vector) bool {
 			switch {
-			case slices.ContainsFunc(args, func(v *vector.Vector) bool { return !v.IsWord() || v.HasNulls() }):
+			case slices.ContainsFunc(args, (*vector.Vector).HasNulls):
+			case t.Kind == types.KindDouble:
+				return extremeDoubles(args, n, out, sign)
+			case slices.ContainsFunc(args, func(v *vector.Vector) bool { return !v.IsWord() }):
 			case out.Width() == 4:
 				return extremeWords[int32](args, n, out, sign)
 			case out.Width() == 8:
@@ -184,6 +187,17 @@ func extreme(sign int) fn.Binder {
 			return false
 		})
 	}
+}
+
+func extremeDoubles(args []*vector.Vector, n int, out *vector.Vector, sign int) bool {
+	best := vector.Resize[float64](out, n)
+	copy(best, vector.Values[float64](args[0]))
+	for _, arg := range args[1:] {
+		for i, x := range vector.Values[float64](arg)[:n] {
+			best[i] = [2]float64{best[i], x}[vector.Count(sign*types.CompareFloats(x, best[i]) > 0)]
+		}
+	}
+	return true
 }
 
 func extremeWords[T int32 | int64](args []*vector.Vector, n int, out *vector.Vector, sign int) bool {

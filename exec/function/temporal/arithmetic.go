@@ -96,20 +96,29 @@ var clockUnits = map[string]int64{
 }
 
 func truncateTimestamp(z datetime.Zone) fn.Binder {
-	return fn.Try2(func(unit string, t fn.Timestamp) (fn.Timestamp, error) {
-		wall := z.Wall(int64(t))
-		if length, ok := clockUnits[string(lowered(new([16]byte), unit))]; ok {
-			start := wall - datetime.FloorMod(wall, length)
-			return fn.Timestamp(z.InstantNear(start, int64(t))), inRange(start <= wall)
+	return func(c *fn.Call) *plan.Expr {
+		lengthOf := func(unit string) int64 { return clockUnits[string(lowered(new([16]byte), unit))] }
+		if c.Arity(2, 2); c.Is(0, types.KindString) {
+			if unit, constant := c.Literal(0); constant {
+				length := lengthOf(unit.Str())
+				lengthOf = func(string) int64 { return length }
+			}
 		}
-		days, _ := datetime.Split(wall)
-		d, err := truncateDate(fn.Date(days), unit)
-		if err != nil {
-			return 0, err
-		}
-		start, ok := z.At(int32(d), 0)
-		return fn.Timestamp(start), inRange(ok)
-	})
+		return fn.Try2(func(unit string, t fn.Timestamp) (fn.Timestamp, error) {
+			wall := z.Wall(int64(t))
+			if length := lengthOf(unit); length > 0 {
+				start := wall - datetime.FloorMod(wall, length)
+				return fn.Timestamp(z.InstantNear(start, int64(t))), inRange(start <= wall)
+			}
+			days, _ := datetime.Split(wall)
+			d, err := truncateDate(fn.Date(days), unit)
+			if err != nil {
+				return 0, err
+			}
+			start, ok := z.At(int32(d), 0)
+			return fn.Timestamp(start), inRange(ok)
+		})(c)
+	}
 }
 
 var steps = map[string]types.CalendarInterval{
