@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"slices"
 
 	"skep/exec/eval"
@@ -43,7 +44,12 @@ func (x *executor) aggregate(n *plan.Aggregate, d *demand) error {
 	input := plan.ReadBy(a.reads...)
 	front := x.sink(input, func(w *worker) (push, error) { return a.open(w, input) })
 	front.filters, front.serial = filtersThrough(d.filters, plan.Definitions(n.Keys)), plan.Ordered(n.Input)
-	if err := x.run(n.Input, front); err != nil {
+	if len(a.output) == len(n.Keys) {
+		a.enough = x.enoughGroups[n]
+	}
+	if err := x.run(n.Input, front); errors.Is(err, a.errEnough) {
+		a.grouping.backlog.Swap(nil).close()
+	} else if err != nil {
 		return err
 	}
 	if len(n.Keys) == 0 { // the one group exists even without rows
@@ -62,13 +68,17 @@ type aggregation struct {
 	main, reads []*plan.Expr
 	sides       []sideCall
 	output      []plan.Column
+
+	// Groups without results are complete when they are met, so a LIMIT of them may end the input.
+	enough    int64 // or 0
+	errEnough error
 }
 
 // newAggregation computes those of aggs that are wanted.
 func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Item, wanted []plan.Column) (*aggregation, error) {
 	keys, isWanted := plan.ItemExprs(keyItems), plan.SetOf(wanted)
 	g := x.newGrouping(memory, exprTypes(keys))
-	a := &aggregation{grouping: g, main: slices.Clone(keys), reads: slices.Clone(keys), output: plan.ItemColumns(keyItems)}
+	a := &aggregation{grouping: g, main: slices.Clone(keys), reads: slices.Clone(keys), output: plan.ItemColumns(keyItems), errEnough: errors.New("enough groups")}
 	for _, agg := range aggs {
 		if !isWanted[agg.Col.ID] {
 			continue
@@ -168,8 +178,15 @@ func (a *aggregation) open(w *worker, input []plan.Column) (p push, err error) {
 		}
 		own.filtered[i] = f
 	}
-	own.program, err = eval.Compile(exprs, input)
-	return own.push, err
+	if own.program, err = eval.Compile(exprs, input); a.enough <= 0 {
+		return own.push, err
+	}
+	return func(b *vector.Batch) error {
+		if err := own.push(b); err != nil || int64(g.of(w).table.len()) < a.enough {
+			return err
+		}
+		return a.errEnough
+	}, err
 }
 
 func (a *aggregator) push(b *vector.Batch) error {

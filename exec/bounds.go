@@ -6,13 +6,18 @@ import (
 
 	"skep/sql/plan"
 	"skep/sql/types"
+	"skep/storage"
 )
 
 // bound is a range that a column lies in. A NULL end is open.
 type bound struct {
 	col      plan.Column
 	min, max types.Value
+	pieces   []storage.Bound // if there are any, it lies in one of them too
 }
+
+// mostPieces keeps the test of a file's range quick.
+const mostPieces = 64
 
 // boundsOf returns ranges that hold in every row where cond is true. They may be wider than cond.
 func boundsOf(cond *plan.Expr) (bounds []bound) {
@@ -103,7 +108,7 @@ func nextTo(t *types.Type, v types.Value, step int64) types.Value {
 	return v
 }
 
-// around returns the smallest bound that holds both b and o.
+// around returns a bound that holds both b and o.
 func (b bound) around(o bound) bound {
 	further := func(x, y types.Value, direction int) types.Value {
 		if x.IsNull() || y.IsNull() {
@@ -117,5 +122,16 @@ func (b bound) around(o bound) bound {
 		}
 		return y
 	}
-	return bound{b.col, further(b.min, o.min, -1), further(b.max, o.max, 1)}
+	pieces := slices.Concat(b.asPieces(), o.asPieces())
+	if len(pieces) > mostPieces {
+		pieces = nil
+	}
+	return bound{b.col, further(b.min, o.min, -1), further(b.max, o.max, 1), pieces}
+}
+
+func (b bound) asPieces() []storage.Bound {
+	if b.pieces == nil {
+		return []storage.Bound{{Min: b.min, Max: b.max}}
+	}
+	return b.pieces
 }

@@ -32,7 +32,7 @@ type hashJoin struct {
 	sets    []*keySet // by key; nil where the key is not integer-like, or NULL matches
 	table   *joinTable
 	band    *band           // or nil
-	ranges  []keyFilter     // from its inequalities
+	filters []keyFilter     // for the probe side, from the keys and inequalities
 	matched []vector.Bitmap // by worker: the build rows that found a match, if the join needs to know
 }
 
@@ -139,20 +139,14 @@ func (j *hashJoin) recycle() {
 func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 	var unmatchable vector.Bitmap
 	j.sets = make([]*keySet, len(j.buildKeys))
-	for k, e := range j.buildKeys {
+	for k := range j.buildKeys {
 		key := j.build.Cols[j.keysAt[k]]
 		j.keys = append(j.keys, key)
 		if !j.nullSafe[k] {
 			unmatchable.Union(key.Nulls)
 		}
-		if e.Type.IsWord() && (!j.nullSafe[k] || !key.HasNulls()) {
-			if j.sets[k], err = x.newKeySet(key); err != nil {
-				return err
-			}
-			if _, filters := keyColumn(j.probeKeys[k]); filters && !j.node.Kind.Preserves(j.probeSide) {
-				err = x.addBloom(j.sets[k], key)
-			}
-			if err := cmp.Or(err, account.Add(int64(12*len(j.sets[k].bits)+8*len(j.sets[k].bloom)))); err != nil {
+		if !j.nullSafe[k] || !key.HasNulls() {
+			if err := x.describeKey(j, k, account); err != nil {
 				return err
 			}
 		}
@@ -170,6 +164,26 @@ func (x *executor) index(j *hashJoin, account *pool.Account) (err error) {
 	return x.indexLongChains(j, account, unmatchable)
 }
 
+// describeKey makes the set of a key's values, and a filter of it if the probe side may drop the rows outside it.
+func (x *executor) describeKey(j *hashJoin, k int, account *pool.Account) error {
+	key := j.keys[k]
+	col, filters := keyColumn(j.probeKeys[k])
+	filters = filters && !j.node.Kind.Preserves(j.probeSide)
+	if !key.Type.IsWord() {
+		if !filters || key.Type.IsNested() || key.Len() >= mostBloomKeys {
+			return nil
+		}
+		set, err := x.newHashSet(key)
+		j.filters = append(j.filters, keyFilter{col, set})
+		return cmp.Or(err, account.Add(int64(8*len(set.bloom))))
+	}
+	set, err := x.newKeySet(key)
+	if j.sets[k] = set; err == nil && filters {
+		err, j.filters = x.addBloom(set, key), append(j.filters, keyFilter{col, set})
+	}
+	return cmp.Or(err, account.Add(int64(12*len(set.bits)+8*len(set.bloom))))
+}
+
 // indexLongChains serves a join whose keys, if it has any, leave many pairs to try.
 func (x *executor) indexLongChains(j *hashJoin, account *pool.Account, unmatchable vector.Bitmap) error {
 	n, long := int64(j.build.N), j.fanOut() > float64(max(1, x.BatchRows/bandShare))
@@ -180,7 +194,7 @@ func (x *executor) indexLongChains(j *hashJoin, account *pool.Account, unmatchab
 		return nil
 	}
 	l, err := x.measureLimits(j)
-	if j.ranges = l.filters(); err != nil || !long {
+	if j.filters = append(j.filters, l.filters()...); err != nil || !long {
 		return err
 	}
 	if j.band, err = x.newBand(j, l, unmatchable); err != nil {
@@ -216,12 +230,7 @@ func (j *hashJoin) probeFilters(above []keyFilter) []keyFilter {
 	if j.node.Kind.Preserves(j.probeSide) {
 		return filters
 	}
-	for k, set := range j.sets {
-		if col, ok := keyColumn(j.probeKeys[k]); ok && set != nil {
-			filters = append(filters, keyFilter{col, set})
-		}
-	}
-	return append(filters, j.ranges...)
+	return append(filters, j.filters...)
 }
 
 // emitBuildRows gives the build rows that matched, for a semi join, or else those that did not.

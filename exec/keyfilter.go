@@ -14,7 +14,7 @@ import (
 type keySet struct {
 	min, max int64
 	bits     []uint64 // by distance from min, with a spare word of zeros at the end; or nil
-	bloom    []uint64 // or nil: in place of bits, two bits of one word for each value, by its hash
+	bloom    bloom    // or nil: in place of bits
 }
 
 // newKeySet returns the set of v's values that are not NULL.
@@ -63,28 +63,6 @@ func setBits(word *uint64, wanted uint64) {
 	}
 }
 
-// mostBloomKeys keeps a Bloom filter in a core's cache, at 16 to 32 bits a key.
-const mostBloomKeys = 1 << 18
-
-// addBloom gives a set that is too sparse for a bitmap a Bloom filter of v's values.
-func (x *executor) addBloom(s *keySet, v *vector.Vector) error {
-	if s.bits != nil || v.Len() >= mostBloomKeys {
-		return nil
-	}
-	s.bloom = make([]uint64, 1<<bits.Len(uint(v.Len()/4+64)))
-	return x.eachRunOfWords(v, func(_ int, words []int64) {
-		for _, word := range words {
-			setBits(s.bloomBits(word))
-		}
-	})
-}
-
-func (s *keySet) bloomBits(value int64) (word *uint64, wanted uint64) {
-	hi, lo := bits.Mul64(uint64(value), 0x9e3779b97f4a7c15)
-	hash := hi ^ lo
-	return &s.bloom[hash>>32&uint64(len(s.bloom)-1)], 1<<(hash>>58) | 1<<(hash>>52&63)
-}
-
 // eachRunOfWords is eachRun over the values of a vector whose type IsWord. It takes the last run first.
 func (x *executor) eachRunOfWords(v *vector.Vector, work func(lo int, words []int64)) error {
 	return x.eachRun(v.Len(), func(lo, hi int) {
@@ -114,16 +92,13 @@ func (s *keySet) pick(buf []int32, v *vector.Vector, words *[]int64) []int32 {
 		return vector.DropNulls(vector.Members(buf, vector.Values[int32](v), s.min, s.bits), v)
 	case s.bits != nil:
 		return vector.DropNulls(vector.Members(buf, v.Words(words), s.min, s.bits), v)
+	case s.bloom != nil:
+		return vector.DropNulls(bloomRows(buf, s.bloom, v.Words(words)), v)
 	}
 	rows, n := vector.Sized(buf, v.Len()), 0
 	for i, x := range v.Words(words) {
 		rows[n] = int32(i)
-		if s.bloom == nil {
-			n += vector.Count(uint64(x-s.min) <= s.width())
-		} else {
-			word, wanted := s.bloomBits(x)
-			n += vector.Count(*word&wanted == wanted)
-		}
+		n += vector.Count(uint64(x-s.min) <= s.width())
 	}
 	return vector.DropNulls(rows[:n], v)
 }
@@ -134,7 +109,7 @@ type keyFilter struct {
 	set valueSet
 }
 
-// valueSet is a join's *keySet or a sort's *cutoff.
+// valueSet is a join's *keySet or hashSet, or a sort's *cutoff.
 type valueSet interface {
 	pick(buf []int32, v *vector.Vector, words *[]int64) []int32
 }

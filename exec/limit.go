@@ -34,6 +34,10 @@ func (x *executor) limit(n *plan.Limit, d *demand) error {
 	}))
 	front.filters, front.fanOut = nil, 1
 
+	if groups := groupsBeneath(n.Input); groups != nil && n.Count != plan.NoLimit {
+		x.enoughGroups[groups] = n.Offset + n.Count
+		defer delete(x.enoughGroups, groups)
+	}
 	var err error
 	if sort, ok := topOf(n); ok {
 		err = x.topN(sort, int(n.Offset+n.Count), front)
@@ -44,6 +48,15 @@ func (x *executor) limit(n *plan.Limit, d *demand) error {
 		return nil
 	}
 	return err
+}
+
+// groupsBeneath returns the Aggregate that has a group for each of n's rows, or nil.
+func groupsBeneath(n plan.Node) *plan.Aggregate {
+	if project, ok := n.(*plan.Project); ok {
+		return groupsBeneath(project.Input)
+	}
+	groups, _ := n.(*plan.Aggregate)
+	return groups
 }
 
 // maxTopN is the most rows that are kept by discarding others; more are sorted in full.

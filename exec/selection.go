@@ -21,7 +21,7 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		}
 		bounds := boundsOf(term)
 		for _, b := range bounds {
-			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(b.col.ID), Min: b.min, Max: b.max})
+			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(b.col.ID), Min: b.min, Max: b.max, Pieces: b.pieces})
 		}
 		exact := len(bounds) > 0 && term.Op != plan.OpIn && term.Args[0].Op == plan.OpColumn // but for its ends
 		if exact || term.Volatile() || term.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
@@ -38,14 +38,16 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		switch set := f.set.(type) {
 		case *cutoff:
 			s.Lead = set.lead(ordinal(f.col))
+			continue
 		case *keySet:
 			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(f.col), Min: endAt(set.min, math.MinInt64), Max: endAt(set.max, math.MaxInt64)})
-			if set.min < set.max {
-				s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
-					return len(set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
-				}})
+			if set.min >= set.max {
+				continue
 			}
 		}
+		s.Conditions = append(s.Conditions, storage.Condition{Columns: []int{ordinal(f.col)}, Allows: func(values []types.Value) bool {
+			return len(f.set.pick(nil, vector.Of(n.Cols[positions[f.col]].Type, values[0]), new([]int64))) > 0
+		}})
 	}
 	return s
 }

@@ -94,6 +94,39 @@ func TestAJoinsInequalitiesSkipPartitions(t *testing.T) {
 	}
 }
 
+func TestAJoinsStringKeysSkipPartitions(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql, "CREATE TABLE t USING parquet PARTITIONED BY (p) AS SELECT id, concat('p', id % 3) AS p FROM range(9)", "",
+		"CREATE TABLE wanted AS SELECT * FROM VALUES 'p0', 'p2', NULL AS v(p)", "")
+	spoil(t, warehouse+"/t/p=p1/*")
+	const from = "SELECT /*+ BROADCAST(wanted) */ sum(id) FROM t "
+	expect(t, sql, from+"JOIN wanted USING (p)", "\n24", from+"ANTI JOIN wanted USING (p)", "FAILED_READ_FILE")
+}
+
+func TestFilesBetweenAlternativesAreSkipped(t *testing.T) {
+	for _, format := range []string{"delta", "iceberg"} {
+		sql, warehouse := startLake(t)
+		expect(t, sql, "CREATE TABLE t USING "+format+" PARTITIONED BY (p) AS SELECT id, int(id / 10) AS p FROM range(30)", "")
+		spoil(t, warehouse+map[string]string{"delta": "/t/p=1/*", "iceberg": "/t/data/p=1/*"}[format])
+		const from = "SELECT sum(id) FROM t WHERE "
+		expect(t, sql, from+"id IN (9, 20)", "\n29", from+"id < 3 OR id BETWEEN 20 AND 21 OR id > 28", "\n73", from+"id IN (9, 19, 20)", "FAILED_READ_FILE")
+	}
+}
+
+func TestALimitOfDistinctRowsEndsItsInput(t *testing.T) {
+	sql, _ := startLake(t)
+	expect(t, sql, "SELECT count(*) FROM (SELECT DISTINCT if(id < 50000000, id % 7, raise_error('too far')) FROM range(60000000) LIMIT 7)", "\n7")
+}
+
+func TestFieldsThatAreNotNamedAreNotRead(t *testing.T) {
+	for _, format := range []string{"parquet", "orc"} {
+		sql, warehouse := startLake(t)
+		expect(t, sql, "CREATE TABLE t USING "+format+" AS SELECT named_struct('a', 7, 'b', array(1)) AS s", "",
+			"CREATE TABLE mistaken (s STRUCT<a: INT, b: MAP<INT, INT>>) USING "+format+" LOCATION '"+warehouse+"/t'", "",
+			"SELECT s.a FROM mistaken", "\n7", "SELECT s FROM mistaken", "FAILED_READ_FILE")
+	}
+}
+
 func BenchmarkOnePartition(b *testing.B) {
 	for _, partitions := range []int{500, 50000} {
 		b.Run(fmt.Sprint(partitions), func(b *testing.B) {

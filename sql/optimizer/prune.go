@@ -26,6 +26,10 @@ func prune(n plan.Node, needed plan.ColSet) plan.Node {
 		return union
 	case *plan.Recursive:
 		return plan.MapInputs(n, pruneColumns)
+	case *plan.Join:
+		if n.Kind == plan.LeftJoin && len(needed.Keep(n.Right.Output())) == 0 && matchesOnce(n) {
+			return prune(n.Left, needed)
+		}
 	}
 	n = withoutUnneeded(n, needed)
 	needed.AddReads(plan.Exprs(n)...)
@@ -41,6 +45,31 @@ func prune(n plan.Node, needed plan.ColSet) plan.Node {
 		}
 	}
 	return n
+}
+
+// matchesOnce reports whether a join's right side is groups, and its keys name one of them.
+func matchesOnce(j *plan.Join) bool {
+	keys, _ := j.Keys()
+	var fixed []*plan.Expr
+	for _, key := range keys {
+		fixed = append(fixed, key.Right)
+	}
+	for n := j.Right; ; {
+		switch at := n.(type) {
+		case *plan.Filter:
+			n = at.Input
+		case *plan.Project:
+			defs := plan.Definitions(at.Items)
+			for i, e := range fixed {
+				fixed[i] = e.Substitute(defs)
+			}
+			n = at.Input
+		case *plan.Aggregate:
+			return !slices.ContainsFunc(at.Keys, func(key plan.Item) bool { return !slices.ContainsFunc(fixed, key.Col.Ref().Equal) })
+		default:
+			return false
+		}
+	}
 }
 
 // withoutUnneeded drops the columns that n defines and nothing reads.
