@@ -2,7 +2,7 @@ package codec
 
 import (
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 
 	fn "skep/exec/function"
@@ -23,24 +23,16 @@ func decodeURL(s string) (string, error) {
 	return makeValid(decoded)
 }
 
-// Parts are cut from the text, since net/url would decode them.
-var (
-	urlParts   = regexp.MustCompile(`^(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?(?://((?:([^/?#@]*)@)?([a-zA-Z0-9.-]+|\[[^\]]*\])(?::\d*)?|[^/?#]+)?)?((/[^?#]*|[^:/?#]*(?:/[^?#]*)?)(?:\?([^#]*))?|[^#]*)(?:#([^#]*))?$`)
-	urlIllegal = regexp.MustCompile(`[\x00-\x20"<>\\^\x60{|}\x7f]|%[0-9a-fA-F]?(?:[^0-9a-fA-F]|$)|^[^a-zA-Z/?#][^/?#]*:|^:`)
-	urlGroups  = map[string]int{"PROTOCOL": 1, "AUTHORITY": 2, "USERINFO": 3, "HOST": 4, "FILE": 5, "PATH": 6, "QUERY": 7, "REF": 8}
-)
-
-func urlPart(s, part string) (string, error) {
-	at := urlParts.FindStringSubmatchIndex(s)
-	if at == nil || urlIllegal.MatchString(s) {
+func urlPart(s, name string) (string, error) {
+	var u uri
+	if !u.parse(s) {
 		return "", sqlerr.InvalidURL.Errorf("'%.200s' is not a valid URL. Use try_parse_url to get NULL.", s)
 	}
-	group := urlGroups[part]
-	opaque := at[2] >= 0 && !strings.HasPrefix(s[at[3]:], ":/") // such as mailto:, which has no path
-	if group == 0 || at[2*group] < 0 || opaque && group > 1 && group < 8 {
-		return "", fn.ErrNull
+	at := slices.Index([]string{"HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO"}, name)
+	if parts := [...]uriPart{u.host, u.path, u.query, u.fragment, u.scheme, u.file, u.authority, u.user}; at >= 0 && parts[at].present {
+		return parts[at].text, nil
 	}
-	return s[at[2*group]:at[2*group+1]], nil
+	return "", fn.ErrNull
 }
 
 func queryParameter(s, part, key string) (string, error) {
