@@ -36,6 +36,10 @@ func comparison(op plan.Op) function.Kernel {
 			for i := range result {
 				result[i] = (a.Str(i) == b.Str(i)) == (op == plan.OpEq)
 			}
+		case a.Type.Kind == types.KindDecimal:
+			for i := range result {
+				result[i] = holds(op, a.Decimal(i).Cmp(b.Decimal(i)))
+			}
 		case a.IsBytes():
 			for i := range result {
 				result[i] = holds(op, strings.Compare(a.Str(i), b.Str(i)))

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"math"
 	"unsafe"
 
 	"skep/sql/decimal"
@@ -150,8 +151,16 @@ func (v *Vector) appendNulls(src *Vector, lo, hi int) {
 	}
 }
 
+// widenFor lets an empty vector take many rows of a Wide one as they are.
+func (v *Vector) widenFor(src *Vector, rows int) {
+	if src.Wide && v.n == 0 && rows > 1 {
+		v.Widen()
+	}
+}
+
 // appendFlatRange copies values and leaves v.Nulls alone.
 func (v *Vector) appendFlatRange(src *Vector, lo, hi int) {
+	v.widenFor(src, hi-lo)
 	switch {
 	case v.Wide != src.Wide:
 		for i := lo; i < hi; i++ {
@@ -252,8 +261,16 @@ func scatter[T Fixed](v *Vector, rows []int32, src *Vector) {
 
 // appendFlatRows copies values and leaves v.Nulls alone.
 func (v *Vector) appendFlatRows(src *Vector, rows []int32) {
+	v.widenFor(src, len(rows))
 	switch {
-	case v.Wide != src.Wide || v.Type.IsNested():
+	case v.Type.Kind == types.KindStruct:
+		for k, field := range v.Children {
+			field.AppendRows(src.Children[k], rows)
+		}
+		v.n += len(rows)
+	case v.Type.IsNested():
+		v.appendLists(src, rows)
+	case v.Wide != src.Wide:
 		for _, row := range rows {
 			v.appendFlatRange(src, int(row), int(row)+1)
 		}
@@ -270,6 +287,35 @@ func (v *Vector) appendFlatRows(src *Vector, rows []int32) {
 	default:
 		appendGathered[decimal.Int128](v, src, rows)
 	}
+}
+
+// appendLists gathers the elements of short arrays or maps together, and copies those of long ones as ranges.
+func (v *Vector) appendLists(src *Vector, rows []int32) {
+	const longList = 16
+	var buf [256]int32
+	elems, end := buf[:0], v.Offsets[v.n]
+	flush := func() {
+		for k, child := range v.Children {
+			child.AppendRows(src.Children[k], elems)
+		}
+		elems = elems[:0]
+	}
+	for _, row := range rows {
+		lo, hi := src.Offsets[row], src.Offsets[row+1]
+		long := hi-lo > longList || hi > math.MaxInt32
+		if len(elems) > 0 && (long || len(elems)+longList > len(buf)) {
+			flush()
+		}
+		if end += hi - lo; long {
+			v.appendFlatRange(src, int(row), int(row)+1)
+			continue
+		}
+		for elem := lo; elem < hi; elem++ {
+			elems = append(elems, int32(elem))
+		}
+		v.Offsets, v.n = append(v.Offsets, end), v.n+1
+	}
+	flush()
 }
 
 func appendGathered[T Fixed](v, src *Vector, rows []int32) {

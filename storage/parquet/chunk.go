@@ -56,8 +56,10 @@ func (c *chunkReader) bytes() int64 {
 
 func (c *chunkReader) recycle() {
 	c.plain.Recycle()
-	vector.Recycle(c.codes)
-	c.codes = nil
+	for _, buffer := range []*[]int32{&c.codes, &c.defs, &c.reps} {
+		vector.Recycle(*buffer)
+		*buffer = nil
+	}
 }
 
 // nextPage moves to the next page of data and learns its number of entries, without decoding it.
@@ -179,7 +181,7 @@ func (c *chunkReader) loadLevels(reps, defs []byte) error {
 	l := c.decoder.leaf
 	c.reps, c.defs, c.values = c.reps[:0], c.defs[:0], c.entries
 	if l.rep > 0 {
-		c.reps = vector.Sized(c.reps, c.entries)
+		c.reps = vector.Regrown(c.reps, c.entries)
 		if err := decodeHybrid(c.reps, reps, levelWidth(l.rep)); err != nil {
 			return err
 		}
@@ -192,7 +194,7 @@ func (c *chunkReader) loadLevels(reps, defs []byte) error {
 		c.values -= c.nulls.count
 		return err
 	}
-	c.defs = vector.Sized(c.defs, c.entries)
+	c.defs = vector.Regrown(c.defs, c.entries)
 	err := decodeHybrid(c.defs, defs, levelWidth(l.def))
 	c.values = countAtLeast(c.defs, l.def)
 	return err

@@ -21,10 +21,10 @@ func (l *leaf) toDecimal(to *types.Type) conversion {
 		return resized
 	}
 	return func(raw, out *vector.Vector) error {
-		if asStored && l.physical == format.FixedLenByteArray && shortDecimals(raw, l.length, out) {
+		if asStored && l.physical == format.FixedLenByteArray && fixedDecimals(raw, l.length, out) {
 			return nil
 		}
-		out.Truncate(0)
+		out.Reset()
 		for i := range raw.Len() {
 			d, ok := l.unscaled(raw, i), true
 			if scale != to.Scale {
@@ -39,25 +39,38 @@ func (l *leaf) toDecimal(to *types.Type) conversion {
 	}
 }
 
-// shortDecimals converts big-endian values of one length, if all fit 64 bits and out's type.
-func shortDecimals(raw *vector.Vector, length int, out *vector.Vector) bool {
+// fixedDecimals converts big-endian values of one length. It reports false if some may not fit out's type.
+func fixedDecimals(raw *vector.Vector, length int, out *vector.Vector) bool {
 	if length < 1 || length > 16 || len(raw.Data) != length*raw.Len() {
 		return false
 	}
 	raw.Reserve(0, len(raw.Data)+8) // a word is read at each value, however short
 	data, values := raw.Data[:len(raw.Data)+8], vector.Resize[int64](out, raw.Len())
 	tail, shift := max(0, length-8), uint(-8*length)&63
-	var long, magnitudes int64
+	var magnitude int64
 	for i := range values {
 		x := int64(binary.BigEndian.Uint64(data[i*length:])) >> shift
-		if tail > 0 {
-			high := x
-			x = int64(binary.BigEndian.Uint64(data[i*length+tail:]))
-			long |= high ^ x>>63
+		if high := x; tail > 0 {
+			if x = int64(binary.BigEndian.Uint64(data[i*length+tail:])); high != x>>63 {
+				return wideDecimals(data, length, out)
+			}
 		}
-		values[i], magnitudes = x, max(magnitudes, x^x>>63)
+		values[i], magnitude = x, max(magnitude, x^x>>63)
 	}
-	return long == 0 && decimal.FromInt64(^magnitudes).Fits(out.Type.Precision)
+	return decimal.FromInt64(^magnitude).Fits(out.Type.Precision)
+}
+
+func wideDecimals(data []byte, length int, out *vector.Vector) bool {
+	n := out.Len()
+	out.Truncate(0)
+	out.Widen()
+	values, shift := vector.Resize[decimal.Int128](out, n), uint(-8*length)&63
+	var magnitude int64
+	for i := range values {
+		high := int64(binary.BigEndian.Uint64(data[i*length:])) >> shift
+		values[i], magnitude = decimal.Int128{Hi: high, Lo: binary.BigEndian.Uint64(data[(i+1)*length-8:])}, max(magnitude, high^high>>63)
+	}
+	return decimal.Int128{Hi: ^magnitude}.Fits(out.Type.Precision)
 }
 
 func (l *leaf) unscaled(raw *vector.Vector, i int) (d decimal.Int128) {

@@ -33,6 +33,12 @@ func newNestedColumn(n *node, t *types.Type, parts types.Parts, opts Options) (c
 	return c, err
 }
 
+func (c *nestedColumn) recycle() {
+	for i := 0; c != nil && i < len(c.streams); i++ {
+		c.streams[i].recycle()
+	}
+}
+
 func (c *nestedColumn) addStream(l *leaf, t *types.Type, convert conversion) *leafStream {
 	s := &leafStream{chunkReader: newChunkReader(t), leaf: l, convert: convert, rowValues: vector.New(t)}
 	c.streams = append(c.streams, s)

@@ -198,6 +198,7 @@ func (r *reader) openColumn(c *column, field types.Field, parts types.Parts, dic
 		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData, dict)
 		c.flat.first, c.read = 0, c.flat.read
 	default:
+		c.nested.recycle()
 		if c.nested, err = newNestedColumn(n, field.Type, parts, r.scan.Options); err != nil {
 			return err
 		}
@@ -232,6 +233,7 @@ func (r *reader) Close() {
 		if c.flat != nil {
 			c.flat.recycle()
 		}
+		c.nested.recycle()
 	}
 }
 

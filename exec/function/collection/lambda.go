@@ -274,47 +274,6 @@ func call(f fn.Lambda, row int, params []*vector.Vector, values ...vector.Cell) 
 	return vector.Cell{Vec: result}, err
 }
 
-func reduce(c *fn.Call) *plan.Expr {
-	c.Arity(3, 4)
-	state := c.Type(1)
-	params := []*types.Type{state, elemOf(c, 0)}
-	lambda(c, 2, 2, params...)
-	lambdaGives(c, 2, state)
-	t := state
-	if len(c.Args) == 4 {
-		t = lambda(c, 3, 1, state)
-	} else {
-		c.Labelf(c.Name+"(%s, %s, %s, lambdafunction(namedlambdavariable(), namedlambdavariable()))", c.Args...)
-	}
-	return c.Expr(t, 0, fn.HigherOrder(func(lambdas []fn.Lambda) fn.Kernel {
-		inputs, held := vector.NewBatch(params).Cols, vector.New(state)
-		return func(args []*vector.Vector, n int, out *vector.Vector) (err error) {
-			for row := range n {
-				if args[0].IsNull(row) {
-					out.AppendNull()
-					continue
-				}
-				value, elems := args[1].Cell(row), args[0].Cell(row).Elems()
-				for i := range elems.Len() {
-					if value, err = call(lambdas[0], row, inputs, value, elems.At(i)); err != nil {
-						return err
-					}
-					held.Reset() // the result may borrow the parameters, which the next call overwrites
-					held.AppendCell(value)
-					value = held.Cell(0)
-				}
-				if len(lambdas) == 2 {
-					if value, err = call(lambdas[1], row, inputs, value); err != nil {
-						return err
-					}
-				}
-				out.AppendCell(value)
-			}
-			return nil
-		}
-	}))
-}
-
 func nullsLast(a, b vector.Cell) int {
 	if a.IsNull() || b.IsNull() {
 		return vector.Compare(b, a)

@@ -1,14 +1,10 @@
 package text
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
@@ -17,36 +13,6 @@ import (
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 )
-
-// changeCase flips the ASCII letters from first on, and leaves other text to the full Unicode mapping.
-func changeCase(dst []byte, s string, first byte, full func(language.Tag, ...cases.Option) cases.Caser) []byte {
-	start := len(dst)
-	dst = binary.LittleEndian.AppendUint64(append(dst, s...), 0)
-	const ones, tops = 0x01010101_01010101, 0x80808080_80808080
-	var all uint64
-	for at := start; at < start+len(s); at += 8 {
-		word := binary.LittleEndian.Uint64(dst[at:])
-		letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-first-26)) & tops // those from first, but not from 26 on
-		binary.LittleEndian.PutUint64(dst[at:], word^letters>>2)
-		all |= word
-	}
-	if all&tops != 0 {
-		return append(dst[:start], full(language.Und).String(s)...)
-	}
-	return dst[:start+len(s)]
-}
-
-func upper(dst []byte, s string) ([]byte, error) { return changeCase(dst, s, 'a', cases.Upper), nil }
-
-func lower(dst []byte, s string) ([]byte, error) { return changeCase(dst, s, 'A', cases.Lower), nil }
-
-func initCap(dst []byte, s string) ([]byte, error) {
-	for word := range strings.SplitAfterSeq(s, " ") {
-		first := skip(word, 1)
-		dst = changeCase(changeCase(dst, word[:first], 'a', cases.Title), word[first:], 'A', cases.Lower)
-	}
-	return dst, nil
-}
 
 func repeat(dst []byte, s string, n int32) ([]byte, error) {
 	if err := fn.CheckBytes(dst, int(n), len(s)); err != nil || s == "" {
