@@ -15,6 +15,7 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"simplify again", fixedPointAfter(o.simplifyAll, pushdownRules...)},
 		{"prune columns", pruneColumns},
 		{"test distinct rows", bottomUp(on(o.testDistinctRows))},
+		{"sort for extremes", bottomUp(on(o.sortForExtremes))},
 		{"cascade grouping sets", bottomUp(on(o.cascadeGroupingSets))},
 		{"join partitions' totals", bottomUp(on(o.joinPartitionTotals))},
 	}
