@@ -1,9 +1,7 @@
 package pool
 
 import (
-	"os"
 	"runtime"
-	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -31,23 +29,5 @@ func leaveCore(core uint32) {
 	others := allowed
 	if others.Clear(int(core)); unix.SchedSetaffinity(0, &others) == nil {
 		_ = unix.SchedSetaffinity(0, &allowed)
-	}
-}
-
-// CalmMonitor stops the runtime's monitor thread from taking a busy core. After each pause of the process it wakes 50
-// times in 5 ms, which costs the thread that it displaces a fifth of that time. As a batch thread it waits its turn.
-func CalmMonitor() {
-	dir, err := os.Open("/proc/self/task")
-	if err != nil {
-		return
-	}
-	defer func() { _ = dir.Close() }()
-	// Threads are listed as they were made, and the runtime makes the monitor first.
-	if threads, _ := dir.Readdirnames(2); len(threads) == 2 {
-		monitor, _ := strconv.Atoi(threads[1])
-		if attr, err := unix.SchedGetAttr(monitor, 0); err == nil && attr.Policy == unix.SCHED_NORMAL {
-			attr.Policy = unix.SCHED_BATCH
-			_ = unix.SchedSetAttr(monitor, attr, 0)
-		}
 	}
 }

@@ -8,5 +8,5 @@ func yieldCore() {}
 
 func leaveCore(uint32) {}
 
-// CalmMonitor does nothing but on Linux.
+// CalmMonitor has work only on Linux.
 func CalmMonitor() {}

@@ -22,9 +22,11 @@ type Scheduler struct {
 	mode    Mode
 	memory  *Budget
 	now     func() time.Duration
+	giveWay func() // to the threads that wait for this core
 
 	alertness      time.Duration // 0 if spinning would take a core from a task
 	idle, watching atomic.Int32  // workers that no task holds, and goroutines that spin in their place
+	holdUntil      atomic.Int64  // no task offers its core before this time
 
 	mu      sync.Mutex
 	pools   []*share
@@ -63,7 +65,7 @@ const patience = 4
 // New returns a scheduler that shares out the workers and the memory.
 func New(workers int, mode Mode, memory *Budget, pools []Config) *Scheduler {
 	start := time.Now()
-	s := &Scheduler{workers: workers, mode: mode, memory: memory, now: func() time.Duration { return time.Since(start) }}
+	s := &Scheduler{workers: workers, mode: mode, memory: memory, giveWay: yieldCore, now: func() time.Duration { return time.Since(start) }}
 	if hasOwnCores(workers) {
 		s.alertness = alertness
 	}
@@ -132,7 +134,7 @@ func (s *Scheduler) dispatch() {
 		s.withdraw(t)
 		best.workers++
 		s.running = append(s.running, t)
-		t.since = s.now()
+		t.since, t.offering = s.now(), s.shouldOffer(t.job)
 		t.wanted.Store(false)
 		t.granted <- struct{}{}
 	}

@@ -62,6 +62,9 @@ type Task struct {
 	wanted  atomic.Bool   // a more deserving task waits for its worker
 	helpers *crew         // those that run the other parts, if it runs the first
 	crew    *crew         // nil until it first runs work in parallel
+
+	offering bool // it lets other threads onto its core
+	offered  time.Duration
 }
 
 // Context ends when the task should stop.
@@ -137,13 +140,18 @@ func (t *Task) handTo(other *Task) {
 	t.used, other.used = t.used+spent, other.used-spent
 	t.holding, other.holding, other.since = false, true, t.since
 	other.wanted.Store(t.wanted.Load())
+	other.offering = t.offering
 	s.running[slices.Index(s.running, t)] = other
 }
 
 // Yield lets a more deserving task run if this one's slice is over. It is cheap enough to call for each batch.
 func (t *Task) Yield() error {
 	t.helpers.letWake()
-	if !t.wanted.Load() && t.job.scheduler.now()-t.since < slice {
+	now := t.job.scheduler.now()
+	if t.offering {
+		t.offerCore(now)
+	}
+	if !t.wanted.Load() && now-t.since < slice {
 		return nil
 	}
 	return t.acquire()

@@ -56,7 +56,7 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 	}
 
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
-	pool.CalmMonitor()
+	go pool.CalmMonitor()
 	ballast = make([]byte, min(heapFloor, limit/8))
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
 	vector.LimitRecycling(limit/recycledParts, max(limit/recycledParts, (limit-tightMemory)/spareParts))
