@@ -94,6 +94,10 @@ func (x *executor) withPodiums(n *plan.Window, top topRanks, c *collector, d *de
 			return pass(b)
 		}, err
 	})
+	if key := n.Order[0]; key.Expr.Op == plan.OpColumn {
+		// A cutoff that never tightens has scans start with the best rows. In a log's own order, each row would beat the last.
+		front.filters = append([]keyFilter{{key.Expr.Col, &cutoff{key: key}}}, front.filters...)
+	}
 	return front, func() error {
 		defer func() {
 			for _, p := range all {
