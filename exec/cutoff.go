@@ -5,13 +5,16 @@ import (
 	"sync/atomic"
 
 	"skep/exec/vector"
+	"skep/sql/decimal"
 	"skep/sql/plan"
+	"skep/sql/types"
 	"skep/storage"
 )
 
 // cutoff is how far the first key of a top-N sort may go. It tightens as the sort meets better rows, while scans read it.
 type cutoff struct {
 	key  plan.SortKey
+	bare bool                    // the key is a word and all that the rows hold, so one that ties with the last adds nothing
 	last atomic.Pointer[lastRow] // nil until some worker has enough rows
 }
 
@@ -67,10 +70,20 @@ func (c *cutoff) pick(buf []int32, v *vector.Vector, words *[]int64) []int32 {
 func (c *cutoff) lead(column int) *storage.Lead {
 	return &storage.Lead{Column: column, Desc: c.key.Desc, NullsFirst: c.key.NullsFirst, Wanted: func() (b storage.Bound) {
 		if last := c.last.Load(); last != nil && c.key.Desc {
-			b.Min = last.first.Cell(0).Value()
+			b.Min = c.furthest(last.first, 1)
 		} else if last != nil {
-			b.Max = last.first.Cell(0).Value()
+			b.Max = c.furthest(last.first, -1)
 		}
 		return b
 	}}
+}
+
+// furthest returns the worst value that is still of use. A step leads to the next better word.
+func (c *cutoff) furthest(last *vector.Vector, step int64) types.Value {
+	if !c.bare || last.IsNull(0) || last.Word(0) == math.MinInt64 || last.Word(0) == math.MaxInt64 {
+		return last.Cell(0).Value()
+	} else if last.Type.Kind == types.KindDecimal {
+		return types.DecimalValue(decimal.FromInt64(last.Word(0) + step))
+	}
+	return types.IntValue(last.Word(0) + step)
 }

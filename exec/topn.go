@@ -20,7 +20,8 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 	keys := bound.(*plan.Sort).Keys
 	cols, cut := d.cols, (*cutoff)(nil)
 	if keys[0].Expr.Op == plan.OpColumn {
-		cols, cut = plan.WithReads(cols, keys[0].Expr), &cutoff{key: keys[0]}
+		cols = plan.WithReads(cols, keys[0].Expr)
+		cut = &cutoff{key: keys[0], bare: len(keys) == 1 && len(cols) == 1 && cols[0].Type.IsWord()}
 	}
 	columns := append(plan.Types(cols), types.Binary)
 	best := make([]*leaders, len(x.workers))

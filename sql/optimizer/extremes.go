@@ -6,28 +6,62 @@ import (
 	"skep/sql/plan"
 )
 
+// maxExtremes bounds the scans of one aggregation, since each reads a row group at least.
+const maxExtremes = 8
+
 // sortForExtremes gives the min and max of a table's column only its first and last row. A scan then reads
-// the best row groups first, and skips those whose statistics cannot beat them.
+// the best row groups first, and skips those whose statistics cannot beat them. Other aggregates keep a scan of their own.
 func (o *optimizer) sortForExtremes(a *plan.Aggregate) plan.Node {
-	if len(a.Keys) > 0 || len(a.Aggs) == 0 || len(a.Aggs) > 2 || !isPlainScan(a.Input) {
+	if len(a.Keys) > 0 || !isPlainScan(a.Input) {
 		return a
 	}
-	cols := plan.ReadBy(plan.ItemExprs(a.Aggs)...)
-	if len(cols) != 1 || slices.ContainsFunc(a.Aggs, func(agg plan.Item) bool { return !isPlainExtreme(agg.Expr) }) {
-		return a
-	}
-	if known := o.estimates.of(cols[0].Ref(), o.estimates.rows(a.Input)); !cols[0].Type.IsWord() || known.min == known.max {
-		return a
-	}
-	ends := &plan.Union{Cols: []plan.Column{o.ids.New(cols[0].Name, cols[0].Type)}}
+	others := slices.DeleteFunc(slices.Clone(a.Aggs), func(agg plan.Item) bool { return isPlainExtreme(agg.Expr) })
+	readAnyway := plan.SetOf(plan.ReadBy(plan.ItemExprs(others)...))
+	var ends []plan.Item
 	for _, agg := range a.Aggs {
-		input := plan.Copy(exactly(a.Input, cols), o.ids)
-		key := plan.SortKey{Expr: input.Output()[0].Ref(), Desc: agg.Expr.Name == "max"}
-		ends.Inputs = append(ends.Inputs, &plan.Limit{Input: &plan.Sort{Input: input, Keys: []plan.SortKey{key}}, Count: 1})
+		if !isPlainExtreme(agg.Expr) {
+			continue
+		}
+		if col := agg.Expr.Args[0]; readAnyway[col.Col] || !o.hasRange(col, a.Input) {
+			others = append(others, agg)
+		} else {
+			ends = append(ends, agg)
+		}
 	}
-	return plan.MapExprs(&plan.Aggregate{Input: ends, Aggs: a.Aggs}, func(e *plan.Expr) *plan.Expr {
-		return e.Substitute(map[plan.ColID]*plan.Expr{cols[0].ID: ends.Cols[0].Ref()})
+	// Under a filter the best row groups may have no rows, and each scan might read them all.
+	if len(ends) == 0 || len(ends) > maxExtremes || hasFilter(a.Input) && len(ends)+2*len(others) > 2 {
+		return a
+	}
+	var parts []plan.Node
+	if len(others) > 0 {
+		parts = append(parts, &plan.Aggregate{Input: a.Input, Aggs: others})
+	}
+	for _, agg := range ends {
+		input := plan.Copy(exactly(a.Input, plan.ReadBy(agg.Expr)), o.ids)
+		key := plan.SortKey{Expr: input.Output()[0].Ref(), Desc: agg.Expr.Name == "max"}
+		agg.Expr = agg.Expr.Substitute(map[plan.ColID]*plan.Expr{agg.Expr.Args[0].Col: key.Expr})
+		first := &plan.Limit{Input: &plan.Sort{Input: input, Keys: []plan.SortKey{key}}, Count: 1}
+		parts = append(parts, &plan.Aggregate{Input: first, Aggs: []plan.Item{agg}})
+	}
+	all := parts[0]
+	for _, part := range parts[1:] {
+		all = &plan.Join{Kind: plan.InnerJoin, Left: all, Right: part, Cond: plan.True}
+	}
+	return exactly(all, a.Output())
+}
+
+// hasRange reports whether the statistics of a column of n could tell its row groups apart.
+func (o *optimizer) hasRange(col *plan.Expr, n plan.Node) bool {
+	known := o.estimates.of(col, o.estimates.rows(n))
+	return col.Type.IsWord() && known.min != known.max
+}
+
+func hasFilter(n plan.Node) (found bool) {
+	plan.Visit(n, func(n plan.Node) {
+		_, filter := n.(*plan.Filter)
+		found = found || filter
 	})
+	return found
 }
 
 func isPlainExtreme(e *plan.Expr) bool {
