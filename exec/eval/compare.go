@@ -7,6 +7,7 @@ import (
 
 	"skep/exec/function"
 	"skep/exec/vector"
+	"skep/sql/decimal"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
@@ -37,9 +38,7 @@ func comparison(op plan.Op) function.Kernel {
 				result[i] = (a.Str(i) == b.Str(i)) == (op == plan.OpEq)
 			}
 		case a.Type.Kind == types.KindDecimal:
-			for i := range result {
-				result[i] = holds(op, a.Decimal(i).Cmp(b.Decimal(i)))
-			}
+			compareDecimals(op, a, b, result)
 		case a.IsBytes():
 			for i := range result {
 				result[i] = holds(op, strings.Compare(a.Str(i), b.Str(i)))
@@ -71,6 +70,24 @@ func holds(op plan.Op, order int) bool {
 		return order != 0
 	}
 	return order == 0
+}
+
+// compareDecimals takes vectors of which one or both are wide.
+func compareDecimals(op plan.Op, a, b *vector.Vector, result []bool) {
+	outcomes := [3]bool{holds(op, -1), holds(op, 0), holds(op, 1)}
+	if !a.Wide {
+		a, b, outcomes[0], outcomes[2] = b, a, outcomes[2], outcomes[0]
+	}
+	xs := vector.Values[decimal.Int128](a)[:len(result)]
+	if b.Wide {
+		for i, y := range vector.Values[decimal.Int128](b)[:len(xs)] {
+			result[i] = outcomes[1+xs[i].Cmp(y)]
+		}
+		return
+	}
+	for i, y := range vector.Values[int64](b)[:len(xs)] {
+		result[i] = outcomes[1+xs[i].Cmp(decimal.FromInt64(y))]
+	}
 }
 
 // compareFloats mends the rows with a NaN, which the processor finds neither equal to nor above anything.

@@ -82,12 +82,26 @@ func quotient(a Int128, d uint64, mode Rounding) (q Int128) {
 	return q
 }
 
+// times reports whether the product has at most 126 bits. It then fits 38 digits, and the sum of two fits an Int128.
+func (a Int128) times(word uint64) (Int128, bool) {
+	m := a.Abs()
+	carry, lo := bits.Mul64(m.Lo, word)
+	over, hi := bits.Mul64(uint64(m.Hi), word)
+	hi, carry = bits.Add64(hi, carry, 0)
+	if m = (Int128{Lo: lo, Hi: int64(hi)}); a.Hi < 0 {
+		m = m.Neg()
+	}
+	return m, over|carry|hi>>62 == 0
+}
+
 // Rescale moves a from one scale to another. Either may be negative.
 func Rescale(a Int128, from, to int, mode Rounding) (Int128, bool) {
-	if n := to - from; n >= 0 && n <= 18 && a.IsInt64() {
-		return Product(int64(a.Lo), int64(powers[n].Lo)), true
-	} else if n < 0 && n >= -18 && a.IsInt64() {
+	if n := to - from; n < 0 && n >= -18 {
 		return quotient(a, powers[-n].Lo, mode), true
+	} else if n >= 0 && n <= 18 {
+		if x, ok := a.times(powers[n].Lo); ok {
+			return x, true
+		}
 	}
 	return widen(a).shift(to-from, mode)
 }
@@ -95,6 +109,12 @@ func Rescale(a Int128, from, to int, mode Rounding) (Int128, bool) {
 // Sum returns a + b at the given scale.
 func Sum(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 	common := max(aScale, bScale)
+	if common-min(aScale, bScale) <= 18 {
+		x, xFits := a.times(powers[common-aScale].Lo)
+		if y, yFits := b.times(powers[common-bScale].Lo); xFits && yFits {
+			return Rescale(x.Add(y), common, scale, HalfUp)
+		}
+	}
 	x, _ := widen(a).timesPow10(common - aScale)
 	y, _ := widen(b).timesPow10(common - bScale)
 	return x.plus(y).shift(scale-common, HalfUp)
@@ -102,6 +122,15 @@ func Sum(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
 
 // Multiply returns a * b at the given scale.
 func Multiply(a Int128, aScale int, b Int128, bScale, scale int) (Int128, bool) {
+	if a.IsInt64() {
+		a, b = b, a
+	}
+	if x, fits := a.times(b.Abs().Lo); fits && b.IsInt64() {
+		if b.Hi < 0 {
+			x = x.Neg()
+		}
+		return Rescale(x, aScale+bScale, scale, HalfUp)
+	}
 	return product(a, b).shift(scale-aScale-bScale, HalfUp)
 }
 

@@ -26,7 +26,7 @@ func sample(t *testing.T, r *rand.Rand) (a Int128, scale int, exact *big.Rat) {
 
 func TestArithmeticAgreesWithBigNumbers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 5000 {
+	for range 20000 {
 		a, sa, x := sample(t, r)
 		b, sb, y := sample(t, r)
 		scale := r.IntN(MaxDigits + 1)
@@ -37,6 +37,9 @@ func TestArithmeticAgreesWithBigNumbers(t *testing.T) {
 					t.Fatalf("%s %s %s at scale %d: got %s (%v), want %s", Append(nil, a, sa), op, Append(nil, b, sb), scale, Append(nil, got, 0), ok, want)
 				}
 			}
+		}
+		if got, want := a.Cmp(b), x.Cmp(new(big.Rat).Mul(y, new(big.Rat).SetFrac(pow10(sb), pow10(sa)))); got != want {
+			t.Fatalf("%s against %s: got %d, want %d", Append(nil, a, 0), Append(nil, b, 0), got, want)
 		}
 		expect("rescale", x)(Rescale(a, sa, scale, HalfUp))
 		text, _ := Scan(string(AppendScientific(nil, a, sa)))

@@ -2,10 +2,7 @@
 // unscaled digits; the scale belongs to the type.
 package decimal
 
-import (
-	"cmp"
-	"math/bits"
-)
+import "math/bits"
 
 // Int128 is a signed integer in two's complement, laid out as Arrow's decimal128.
 type Int128 struct {
@@ -23,11 +20,13 @@ func (a Int128) IsInt64() bool { return a.Hi == int64(a.Lo)>>63 }
 func (a Int128) IsZero() bool { return a == Int128{} }
 
 // Cmp returns -1, 0 or 1 as a is less than, equal to or greater than b.
-func (a Int128) Cmp(b Int128) int {
-	if a.Hi != b.Hi {
-		return cmp.Compare(a.Hi, b.Hi)
-	}
-	return cmp.Compare(a.Lo, b.Lo)
+func (a Int128) Cmp(b Int128) int { return a.exceeds(b) - b.exceeds(a) }
+
+// exceeds returns 1 or 0, with no branch on the data.
+func (a Int128) exceeds(b Int128) int {
+	_, borrow := bits.Sub64(b.Lo, a.Lo, 0)
+	_, borrow = bits.Sub64(uint64(b.Hi)^1<<63, uint64(a.Hi)^1<<63, borrow)
+	return int(borrow)
 }
 
 // Add returns a + b, wrapping around.
