@@ -55,7 +55,9 @@ func (c *chunkReader) bytes() int64 {
 }
 
 func (c *chunkReader) recycle() {
-	c.plain.Recycle()
+	if c.plain.Recycle(); c.decoder.raw != nil {
+		c.decoder.raw.Recycle()
+	}
 	for _, buffer := range []*[]int32{&c.codes, &c.defs, &c.reps} {
 		vector.Recycle(*buffer)
 		*buffer = nil

@@ -64,6 +64,7 @@ func wideDecimals(data []byte, length int, out *vector.Vector) bool {
 	n := out.Len()
 	out.Truncate(0)
 	out.Widen()
+	out.Reserve(n, 0)
 	values, shift := vector.Resize[decimal.Int128](out, n), uint(-8*length)&63
 	var magnitude int64
 	for i := range values {

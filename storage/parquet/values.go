@@ -35,6 +35,7 @@ func (d *valueDecoder) decode(out *vector.Vector, encoding format.Encoding, src 
 		d.raw = vector.New(t)
 	}
 	d.raw.Reset()
+	d.raw.Reserve(min(n, 8*len(src)), len(src)+padding)
 	if err := d.decodeRaw(d.raw, encoding, src, n); err != nil {
 		return err
 	}
