@@ -153,6 +153,9 @@ func (c *collector) thin(keep func(worker, first, n int) []int32) error {
 			kept := keep(worker, first, all.N)
 			if first += all.N; len(kept) < all.N {
 				chunks[i].rows = vector.NewBatch(c.types)
+				for k, col := range chunks[i].rows.Cols {
+					col.ReserveFor(all.Cols[k], kept)
+				}
 				chunks[i].rows.AppendRows(all, kept)
 				all.Recycle()
 			}

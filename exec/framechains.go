@@ -43,6 +43,9 @@ func (a *frameAggregator) computeChained(frames extents, before function.Accumul
 		if err == nil {
 			err = state.Result(0, hi-lo, out)
 		}
+		if lo > 0 {
+			before.Recycle()
+		}
 		if before = state; err != nil {
 			return err
 		}

@@ -22,47 +22,52 @@ type frameAggregator struct {
 	exact     bool // so do any number, as sums of floats do not
 	args      *vector.Batch
 	taken     *vector.Batch
+	from, to  []int32 // scratch for add
 
 	// levels[k] has a group for each aligned run of fanOut^(k+1) rows.
 	levels []function.Accumulator
 }
 
-// aggregate returns the value of an aggregate over each row's frame. If earlier is not nil, all frames begin with
+// aggregate resets out to the value of an aggregate over each row's frame. If earlier is not nil, all frames begin with
 // their partitions, and the first partition has had the rows of its one group before.
-func (w *windower) aggregate(e *plan.Expr, frames extents, earlier function.Accumulator) (*vector.Vector, error) {
+func (w *windower) aggregate(e *plan.Expr, frames extents, earlier function.Accumulator, out *vector.Vector) error {
 	if e.Agg.Distinct {
-		return nil, sqlerr.Unsupported("DISTINCT in a window function")
+		return sqlerr.Unsupported("DISTINCT in a window function")
 	}
 	exprs, impl, err := aggregateOf(e)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	args, err := w.values(w.rows, exprs...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	a := &frameAggregator{
 		worker: w.worker, batchRows: w.BatchRows, newState: impl, commutes: commutes(e), exact: !e.Type.IsFloating(),
 		args: &vector.Batch{Cols: args, N: w.rows.N}, taken: vector.NewBatch(exprTypes(exprs)),
 	}
-	distinct, places := distinctFrames(frames)
-	results, out := vector.New(e.Type), vector.New(e.Type)
+	distinct, places := distinctFrames(frames, &w.lists)
+	results := vector.New(e.Type)
+	if results.Width() > 0 { // out is then a copy
+		results.Reserve(len(distinct.start), 0)
+		defer results.Recycle()
+	}
 	if earlier != nil {
 		err = a.computeChained(distinct, earlier, results)
 	} else {
 		err = a.compute(distinct, results)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	out.Take(results, places)
-	return out, nil
+	return nil
 }
 
 // distinctFrames drops the frames that repeat the one before, and says where each row's frame went.
-func distinctFrames(frames extents) (distinct extents, places []int32) {
+func distinctFrames(frames extents, lists *rowLists) (distinct extents, places []int32) {
 	n := len(frames.start)
-	distinct, places = extents{make([]int32, 0, n), make([]int32, 0, n)}, make([]int32, n)
+	distinct, places = extents{lists.take(n)[:0], lists.take(n)[:0]}, lists.take(n)
 	for row, start := range frames.start {
 		end, last := max(start, frames.end[row]), len(distinct.start)-1
 		if last < 0 || distinct.start[last] != start || distinct.end[last] != end {
@@ -103,12 +108,13 @@ func (a *frameAggregator) compute(frames extents, out *vector.Vector) error {
 		hi := min(lo+a.batchRows, len(frames.start))
 		state := a.newState()
 		state.Grow(hi - lo)
-		if err := a.cover(state, 0, extents{slices.Clone(frames.start[lo:hi]), slices.Clone(frames.end[lo:hi])}); err != nil {
+		if err := a.cover(state, 0, extents{frames.start[lo:hi], frames.end[lo:hi]}); err != nil {
 			return err
 		}
 		if err := state.Result(0, hi-lo, out); err != nil {
 			return err
 		}
+		state.Recycle()
 	}
 	return nil
 }
@@ -188,25 +194,29 @@ func (a *frameAggregator) cover(state function.Accumulator, level int, runs exte
 
 // add adds to each group every node of its run.
 func (a *frameAggregator) add(state function.Accumulator, level int, runs extents) error {
-	var from, to []int32
-	flush := func() (err error) {
-		if len(from) > 0 && level == 0 {
-			a.taken.Take(a.args, from)
-			err = state.Update(to, a.taken.Cols)
-		} else if len(from) > 0 {
-			err = state.Merge(a.levels[level-1], from, to)
-		}
-		from, to = from[:0], to[:0]
-		return cmp.Or(err, a.worker.task.Yield())
-	}
+	a.from, a.to = vector.Sized(a.from, a.batchRows), vector.Sized(a.to, a.batchRows)
+	from, to, n := a.from, a.to[:len(a.from)], 0
 	for group, start := range runs.start {
-		for node := start; node < runs.end[group]; node++ {
-			if from, to = append(from, node), append(to, int32(group)); len(from) == a.batchRows {
-				if err := flush(); err != nil {
-					return err
-				}
+		for node, end := start, runs.end[group]; node < end; node++ {
+			from[n], to[n] = node, int32(group)
+			if n++; n < len(from) {
+				continue
 			}
+			if err := a.addNodes(state, level, from, to); err != nil {
+				return err
+			}
+			n = 0
 		}
 	}
-	return flush()
+	return a.addNodes(state, level, from[:n], to[:n])
+}
+
+func (a *frameAggregator) addNodes(state function.Accumulator, level int, nodes, groups []int32) (err error) {
+	if len(nodes) > 0 && level == 0 {
+		a.taken.Take(a.args, nodes)
+		err = state.Update(groups, a.taken.Cols)
+	} else if len(nodes) > 0 {
+		err = state.Merge(a.levels[level-1], nodes, groups)
+	}
+	return cmp.Or(err, a.worker.task.Yield())
 }

@@ -142,7 +142,7 @@ func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 
 // claim finds each row a slot with its hash's tag, or takes an empty one for a new group.
 func (t *groupTable) claim(hashes []uint64, rows []int32) {
-	t.fresh, t.hashes = t.fresh[:0], vector.Regrown(t.hashes, len(t.hashes)+len(rows))[:len(t.hashes)]
+	t.fresh, t.hashes = t.fresh[:0], vector.WithRoom(t.hashes, len(rows))
 	doubt, candidates := vector.Sized(t.doubt, len(rows)), vector.Sized(t.candidates, len(rows))
 	slots, places, groups, mask, n := t.slots, t.places, t.groups, uint32(len(t.slots)-1), 0
 	for _, row := range rows {

@@ -39,12 +39,14 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 	} else if err := thin(); err != nil {
 		return err
 	}
+	computed := n.Output()[len(n.Input.Output()):]
 	open := func(w *worker, next push) *windower {
 		return &windower{
 			Options: x.Options, node: n, worker: w, next: next, cols: cols, account: memory.Account("window"), taken: vector.NewBatch(c.types),
+			results: vector.NewBatch(plan.Types(computed)),
 		}
 	}
-	d = x.narrow(slices.Concat(cols, n.Output()[len(n.Input.Output()):]), d)
+	d = x.narrow(slices.Concat(cols, computed), d)
 	all, err := c.pile()
 	if err != nil {
 		return err
@@ -89,6 +91,8 @@ type windower struct {
 	changes    []change
 	partitions extents
 	peers      extents
+	lists      rowLists
+	results    *vector.Batch // by function
 }
 
 func (w *windower) rowBytes() int64 { return 8*int64(len(w.cols)) + windowRowBytes }
@@ -114,7 +118,7 @@ func (w *windower) pushRange(b *vector.Batch, lo, hi int) (err error) {
 	return err
 }
 
-// compute returns sorted rows with their functions' values, or nil if the excerpt is short.
+// compute returns sorted rows with their functions' values, or nil if the excerpt is short. They are good until the next call.
 func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*vector.Batch, error) {
 	if w.rows, w.excerpt = rows, e; changes == nil {
 		w.changes = vector.Sized(w.changes, rows.N)
@@ -124,20 +128,21 @@ func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*v
 	if w.peers.runsOf(changes, newPeers); e != nil {
 		e.widen(w.partitions, w.peers)
 	}
-	out := &vector.Batch{Cols: append(slices.Clone(rows.Cols[:len(w.cols)]), make([]*vector.Vector, len(w.node.Funcs))...), N: rows.N}
-	running := make([]extents, len(w.node.Funcs))
+	w.results.Reset()
+	running, held := make([]extents, len(w.node.Funcs)), 0
 	for i, f := range w.node.Funcs {
+		w.lists.lent = held
 		frames, err := w.frames(f.Frame)
 		switch impl, own := f.Expr.Fn.Impl.(function.Window); {
 		case err != nil:
 		case own:
-			out.Cols[len(w.cols)+i], err = w.function(impl, f, frames)
+			err = w.function(impl, f, frames, w.results.Cols[i])
 		case e == nil:
-			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, frames, nil)
+			err = w.aggregate(f.Expr, frames, nil, w.results.Cols[i])
 		case f.Frame.Start.Kind == plan.Unbounded && !f.Expr.Agg.Distinct:
-			running[i] = frames
+			running[i], held = frames, w.lists.lent
 		default:
-			out.Cols[len(w.cols)+i], err = w.aggregate(f.Expr, e.local(frames), nil)
+			err = w.aggregate(f.Expr, e.local(frames, &w.lists), nil, w.results.Cols[i])
 		}
 		if err != nil || e != nil && e.short {
 			return nil, sqlerr.At(err, f.Expr.Pos)
@@ -147,12 +152,11 @@ func (w *windower) compute(rows *vector.Batch, changes []change, e *excerpt) (*v
 		if running[i].end == nil {
 			continue
 		}
-		var err error
-		if out.Cols[len(w.cols)+i], err = e.running(f.Expr, running[i]); err != nil {
+		if err := e.running(f.Expr, running[i], w.results.Cols[i]); err != nil {
 			return nil, sqlerr.At(err, f.Expr.Pos)
 		}
 	}
-	return out, nil
+	return &vector.Batch{Cols: slices.Concat(rows.Cols[:len(w.cols)], w.results.Cols), N: rows.N}, nil
 }
 
 // values computes expressions over rows of the bucket.
@@ -165,9 +169,8 @@ func (w *windower) values(rows *vector.Batch, exprs ...*plan.Expr) ([]*vector.Ve
 	return out.Cols, err
 }
 
-func (w *windower) function(impl function.Window, f plan.WindowItem, frames extents) (*vector.Vector, error) {
+func (w *windower) function(impl function.Window, f plan.WindowItem, frames extents, out *vector.Vector) error {
 	args, err := w.values(w.rows, f.Expr.Args...)
-	out := vector.New(f.Col.Type)
 	p := function.Partition{Args: args}
 	if w.excerpt != nil {
 		p.GroupsBefore, p.Doubt = w.excerpt.groupsBefore, w.excerpt.doubt
@@ -179,7 +182,7 @@ func (w *windower) function(impl function.Window, f plan.WindowItem, frames exte
 		p.FrameStart, p.FrameEnd = frames.start[lo:p.Hi], frames.end[lo:p.Hi]
 		err = impl(&p, out)
 	}
-	return out, err
+	return err
 }
 
 func (w *windower) frames(frame plan.Frame) (frames extents, err error) {
@@ -200,7 +203,7 @@ func (w *windower) bound(frame plan.Frame, b plan.FrameBound, ofPartition, ofPee
 	case !frame.Rows:
 		return w.rangeBound(b.Key, ofPeers, past)
 	}
-	bounds := make([]int32, w.rows.N)
+	bounds := w.lists.take(w.rows.N)
 	for row := range bounds {
 		at := int64(row+past) + min(max(b.Rows, math.MinInt32), math.MaxInt32)
 		bounds[row] = int32(min(max(at, int64(w.partitions.start[row])), int64(w.partitions.end[row])))
@@ -216,7 +219,7 @@ func (w *windower) rangeBound(reach *plan.Expr, ofPeers []int32, past int) ([]in
 		return nil, err
 	}
 	keys, targets := values[0], values[1]
-	bounds := make([]int32, w.rows.N)
+	bounds := w.lists.take(w.rows.N)
 	for row := range bounds {
 		if keys.IsNull(row) || targets.IsNull(row) {
 			bounds[row] = ofPeers[row]

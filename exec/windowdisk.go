@@ -94,7 +94,9 @@ func (p *longPartition) emit(bytes int64) error {
 				lo: p.blocks[next].start - first.start, hi: end.start + end.Rows - first.start, groupsBefore: first.groupsBefore,
 				partitions: [2]int{-first.start, p.size - first.start}, peers: [2]int{first.peerStart - first.start, p.blocks[to-1].peerEnd - first.start},
 			}
-			e.running = func(call *plan.Expr, frames extents) (*vector.Vector, error) { return p.running(e, call, frames.end) }
+			e.running = func(call *plan.Expr, frames extents, out *vector.Vector) error {
+				return p.running(e, call, frames.end, out)
+			}
 			out, err := p.compute(rows, nil, e)
 			if err != nil {
 				return err
@@ -123,27 +125,26 @@ type runningTotal struct {
 	groups []int32
 }
 
-func (p *longPartition) running(e *excerpt, call *plan.Expr, ends []int32) (_ *vector.Vector, err error) {
+func (p *longPartition) running(e *excerpt, call *plan.Expr, ends []int32, out *vector.Vector) (err error) {
 	if p.totals[call] == nil {
 		if p.totals[call], err = p.newRunningTotal(call); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	total, results, places := p.totals[call], vector.New(call.Type), make([]int32, len(ends))
 	for row := e.lo; row < e.hi; row++ {
 		if row == e.lo || ends[row] != ends[row-1] {
 			if err := total.advance(p, int(ends[row])-e.partitions[0]); err != nil {
-				return nil, err
+				return err
 			}
 			if err := total.state.Result(0, 1, results); err != nil {
-				return nil, err
+				return err
 			}
 		}
 		places[row] = int32(results.Len() - 1)
 	}
-	out := vector.New(call.Type)
 	out.Take(results, places)
-	return out, p.account.Add(total.state.Bytes())
+	return p.account.Add(total.state.Bytes())
 }
 
 func (p *longPartition) newRunningTotal(call *plan.Expr) (*runningTotal, error) {

@@ -131,12 +131,12 @@ func (p *piece) emit(win *windower, near *vector.Batch, margin int) error {
 		lo: p.lo - from, hi: p.hi - from, partitions: [2]int{p.partitions[0] - from, p.partitions[1] - from}, peers: [2]int{0, to - from},
 		groupsBefore: p.groupsBefore - groupsIn(p.changes[from+1:p.lo+1]),
 	}
-	e.running = func(call *plan.Expr, frames extents) (*vector.Vector, error) {
-		starts := make([]int32, len(frames.start))
+	e.running = func(call *plan.Expr, frames extents, out *vector.Vector) error {
+		starts := win.lists.take(len(frames.start))
 		for row, start := range frames.start {
 			starts[row] = max(start, int32(e.lo))
 		}
-		return win.aggregate(call, e.local(extents{starts, frames.end}), p.earlier[call])
+		return win.aggregate(call, e.local(extents{starts, frames.end}, &win.lists), p.earlier[call], out)
 	}
 	out, err := p.computeRows(win, near, from, to, e)
 	if err != nil {

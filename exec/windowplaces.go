@@ -38,6 +38,22 @@ func markChanges(changes []change, places []*vector.Vector) []change {
 // extents gives each row a run of rows.
 type extents struct{ start, end []int32 }
 
+// rowLists lends lists of a number for each row, which serve again for the next bucket.
+type rowLists struct {
+	lists [][]int32
+	lent  int
+}
+
+// take returns n unspecified numbers, which are good until lent is set to 0.
+func (l *rowLists) take(n int) []int32 {
+	if l.lent == len(l.lists) {
+		l.lists = append(l.lists, nil)
+	}
+	list := vector.Sized(l.lists[l.lent], n)
+	l.lists[l.lent], l.lent = list, l.lent+1
+	return list
+}
+
 // runsOf sets each row's extent to the rows around it that differ by less than least.
 func (e *extents) runsOf(changes []change, least change) {
 	n := len(changes)
@@ -63,8 +79,8 @@ type excerpt struct {
 	groupsBefore      int    // of peers, before its first row's in the same partition
 	short             bool   // some wanted values depend on rows that are not there
 
-	// running returns the wanted values of an aggregate over frames that begin with their partitions.
-	running func(call *plan.Expr, frames extents) (*vector.Vector, error)
+	// running resets out to the wanted values of an aggregate over frames that begin with their partitions.
+	running func(call *plan.Expr, frames extents, out *vector.Vector) error
 }
 
 // widen gives the rows at the ends their true partition and peers.
@@ -87,11 +103,12 @@ func (e extents) widen(to [2]int) {
 func (e *excerpt) doubt(row int) { e.short = e.short || row >= e.lo && row < e.hi }
 
 // local returns the frames of the wanted rows if they lie within the excerpt. The other rows get their neighbours'.
-func (e *excerpt) local(frames extents) extents {
+func (e *excerpt) local(frames extents, lists *rowLists) extents {
 	n := len(frames.start)
-	kept := extents{make([]int32, n), make([]int32, n)}
+	kept := extents{lists.take(n), lists.take(n)}
 	for row := range n {
 		wanted := min(max(row, e.lo), e.hi-1)
+		kept.start[row], kept.end[row] = 0, 0
 		if start, end := frames.start[wanted], frames.end[wanted]; start >= 0 && int(end) <= n && start < end {
 			kept.start[row], kept.end[row] = start, end
 		} else if start < end {

@@ -116,6 +116,9 @@ func (p *podiums) futile(coming int) bool {
 func (p *podiums) close() {
 	if p != nil && p.partitions != nil {
 		p.partitions.recycle()
+		vector.Recycle(p.places)
+		vector.Recycle(p.groups)
+		vector.Recycle(p.scores)
 		p.partitions, p.places, p.groups, p.scores = nil, nil, nil, nil
 		p.account.Release()
 	}
@@ -146,9 +149,10 @@ func (p *podiums) score(v *vector.Vector) []int64 {
 func (p *podiums) pick(keys *vector.Batch) ([]int32, error) {
 	last := len(keys.Cols) - 1
 	groups := p.partitions.find(keys.Cols[:last], keys.N)
-	for len(p.places) < p.partitions.len()*p.n {
+	for p.places = vector.WithRoom(p.places, p.partitions.len()*p.n-len(p.places)); len(p.places) < p.partitions.len()*p.n; {
 		p.places = append(p.places, math.MaxInt64)
 	}
+	p.groups, p.scores = vector.WithRoom(p.groups, keys.N), vector.WithRoom(p.scores, keys.N)
 	p.picks, p.met = p.picks[:0], p.met+keys.N
 	for row, score := range p.score(keys.Cols[last]) {
 		podium := p.places[int(groups[row])*p.n:][:p.n]

@@ -101,6 +101,9 @@ func Regrown[T Plain](s []T, n int) []T {
 	return larger[:n]
 }
 
+// WithRoom is Regrown for one who will append that many more.
+func WithRoom[T Plain](s []T, more int) []T { return Regrown(s, len(s)+more)[:len(s)] }
+
 // Reserve gives a flat vector room for that many rows in all and, if they are strings, that many bytes.
 // Nothing may point into its memory.
 func (v *Vector) Reserve(rows, bytes int) {
