@@ -152,6 +152,7 @@ type aggregator struct {
 	filtered []*filteredArgs // by side call
 	blocker  *blocker
 	batch    vector.Batch
+	skipMain bool // it has no call, and a side call brings every group
 }
 
 // filteredArgs computes a call's arguments on the rows that pass its filter, as the others might raise.
@@ -166,7 +167,7 @@ func (a *aggregation) open(w *worker, input []plan.Column) (p push, err error) {
 	own := &aggregator{worker: w, grouping: g, sides: a.sides, blocker: newBlocker(), filtered: make([]*filteredArgs, len(a.sides))}
 	for i, call := range a.sides {
 		if call.filter == nil {
-			exprs = append(exprs, call.args...)
+			exprs, own.skipMain = append(exprs, call.args...), len(g.feeds[mainFeed].states) == 0
 			continue
 		}
 		f := &filteredArgs{rows: vector.NewBatch(plan.Types(input)), keys: vector.NewBatch(g.keys)}
@@ -197,8 +198,10 @@ func (a *aggregator) push(b *vector.Batch) error {
 	g := a.grouping
 	width := len(g.feeds[mainFeed].columns)
 	keys, rest := values.Cols[:len(g.keys)], values.Cols[width:]
-	if err := g.add(a.worker, mainFeed, a.join(values.Cols[:width], nil, b.N)); err != nil {
-		return err
+	if !a.skipMain {
+		if err := g.add(a.worker, mainFeed, a.join(values.Cols[:width], nil, b.N)); err != nil {
+			return err
+		}
 	}
 	for i, call := range a.sides {
 		var rows *vector.Batch
