@@ -124,7 +124,7 @@ func (t *FileTable) estimate(ctx context.Context) (*types.Stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats := &types.Stats{Rows: data.Rows * scale, Columns: make([]types.ColumnStats, len(t.schema))}
+	stats := &types.Stats{Rows: data.Rows * scale, Groups: data.Groups * scale, Columns: make([]types.ColumnStats, len(t.schema))}
 	for i, place := range t.places {
 		column := &stats.Columns[i]
 		if place.partition {

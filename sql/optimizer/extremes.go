@@ -6,8 +6,8 @@ import (
 	"skep/sql/plan"
 )
 
-// maxExtremes bounds the scans of one aggregation, since each reads a row group at least.
-const maxExtremes = 8
+// Each scan reads a row group at least, so several pay only if they are few and the row groups many.
+const maxExtremes, minRowGroups = 8, 8
 
 // sortForExtremes gives the min and max of a table's column only its first and last row. A scan then reads
 // the best row groups first, and skips those whose statistics cannot beat them. Other aggregates keep a scan of their own.
@@ -32,6 +32,9 @@ func (o *optimizer) sortForExtremes(a *plan.Aggregate) plan.Node {
 	if len(ends) == 0 || len(ends) > maxExtremes || hasFilter(a.Input) && len(ends)+2*len(others) > 2 {
 		return a
 	}
+	if len(a.Aggs) > 1 && o.rowGroups(a.Input) < minRowGroups {
+		return a
+	}
 	var parts []plan.Node
 	if len(others) > 0 {
 		parts = append(parts, &plan.Aggregate{Input: a.Input, Aggs: others})
@@ -54,6 +57,20 @@ func (o *optimizer) sortForExtremes(a *plan.Aggregate) plan.Node {
 func (o *optimizer) hasRange(col *plan.Expr, n plan.Node) bool {
 	known := o.estimates.of(col, o.estimates.rows(n))
 	return col.Type.IsWord() && known.min != known.max
+}
+
+// rowGroups takes a plain scan.
+func (o *optimizer) rowGroups(n plan.Node) float64 {
+	scan, ok := n.(*plan.Scan)
+	if !ok {
+		return o.rowGroups(plan.Inputs(n)[0])
+	}
+	stats, err := scan.Table.Stats()
+	if err != nil {
+		o.fail(err)
+		return 0
+	}
+	return stats.Groups
 }
 
 func hasFilter(n plan.Node) (found bool) {

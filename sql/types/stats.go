@@ -8,6 +8,7 @@ import (
 // Stats estimates a table's contents. It guides the optimiser and never decides an answer.
 type Stats struct {
 	Rows    float64
+	Groups  float64       // of rows, which a scan can read best first; 0 if it cannot
 	Columns []ColumnStats // by position in the schema; may be empty
 }
 

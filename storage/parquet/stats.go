@@ -99,6 +99,7 @@ func (f *parquetFormat) Stats(ctx context.Context, files []storage.File, schema 
 		}
 		footer.summarize.Do(func() { footer.summaries = footer.summarizeLeaves(ctx, file) })
 		stats.Rows += float64(footer.NumRows)
+		stats.Groups += float64(len(footer.RowGroups))
 		for i, field := range schema {
 			if l := footer.flatLeaf(field, f.Options); l != nil && l.natural.Equal(field.Type) {
 				own := footer.summaries[l.index]
@@ -108,6 +109,7 @@ func (f *parquetFormat) Stats(ctx context.Context, files []storage.File, schema 
 	}
 	scale := float64(storage.TotalSize(files)) / float64(storage.TotalSize(sample))
 	stats.Rows *= scale
+	stats.Groups *= scale
 	for i := range stats.Columns {
 		if stats.Columns[i].Nulls *= scale; clustered[i] {
 			stats.Columns[i].Distinct *= scale
