@@ -149,8 +149,10 @@ func (p *podiums) score(v *vector.Vector) []int64 {
 func (p *podiums) pick(keys *vector.Batch) ([]int32, error) {
 	last := len(keys.Cols) - 1
 	groups := p.partitions.find(keys.Cols[:last], keys.N)
-	for p.places = vector.WithRoom(p.places, p.partitions.len()*p.n-len(p.places)); len(p.places) < p.partitions.len()*p.n; {
-		p.places = append(p.places, math.MaxInt64)
+	known := len(p.places)
+	p.places = vector.Regrown(p.places, p.partitions.len()*p.n)
+	for i := known; i < len(p.places); i++ {
+		p.places[i] = math.MaxInt64
 	}
 	p.groups, p.scores = vector.WithRoom(p.groups, keys.N), vector.WithRoom(p.scores, keys.N)
 	p.picks, p.met = p.picks[:0], p.met+keys.N

@@ -28,11 +28,11 @@ func (o *optimizer) sortForExtremes(a *plan.Aggregate) plan.Node {
 			ends = append(ends, agg)
 		}
 	}
-	// Under a filter the best row groups may have no rows, and each scan might read them all.
-	if len(ends) == 0 || len(ends) > maxExtremes || hasFilter(a.Input) && len(ends)+2*len(others) > 2 {
+	if len(ends) == 0 || len(ends) > maxExtremes || len(a.Aggs) > 1 && o.rowGroups(a.Input) < minRowGroups {
 		return a
 	}
-	if len(a.Aggs) > 1 && o.rowGroups(a.Input) < minRowGroups {
+	// Under a filter the best row groups may have no rows, and each scan might read them all.
+	if hasFilter(a.Input) && (len(ends) > 2 || len(others) > 0) {
 		return a
 	}
 	var parts []plan.Node
