@@ -104,6 +104,7 @@ func (t *Task) acquire() error {
 	select {
 	case <-t.granted:
 		t.holding = true
+		renewTurn()
 		return nil
 	case <-t.ctx.Done():
 		s.mu.Lock()
