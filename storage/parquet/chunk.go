@@ -1,66 +1,75 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
-	"math/bits"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"skep/exec/vector"
 	"skep/sql/types"
+	"skep/storage"
 )
 
-// plainDictionary is what older writers call RLEDictionary.
-const plainDictionary format.Encoding = 2
-
-// chunkReader decodes the pages of one leaf in one row group. An entry is a pair of levels, with or without a value.
+// chunkReader decodes the pages of one leaf in one row group, or takes them from another reader that has.
+// An entry is a pair of levels, with or without a value.
 type chunkReader struct {
 	pages   pageReader
 	decoder valueDecoder
+	typ     *types.Type
+	flat    bool  // the leaf is a whole column
 	left    int64 // entries in the pages after the current one
 
-	dictPage page // its body is 0 if there is none
-	shared   *sharedDictionary
+	shared           *sharedChunk // nil while it is closed
+	page, dictionary *sharedPage  // nil until they are needed
+	spare            *sharedPage  // for its memory; or nil
+	keptBytes        int64        // of a page that it left for another reader
+
+	dictPage page           // its body is 0 if there is none
 	dict     *vector.Vector // sealed; nil until a page needs it
-
-	// The current page. Its values are codes into dict if coded, and else in plain.
-	entries    int
-	coded      bool
-	codes      []int32
-	plain      *vector.Vector
-	defs, reps []int32    // empty if all are the leaf's highest, and 0
-	nulls      *pageNulls // if set, it takes the place of defs
-	values     int
+	entries  int            // of the current page
+	contents                // page's, once it is finished
 }
 
-func newChunkReader(t *types.Type) *chunkReader {
-	return &chunkReader{plain: vector.New(t)}
-}
-
-func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *chunkMetaData, dict *sharedDictionary) {
+func (c *chunkReader) open(file io.ReaderAt, size int64, l *leaf, convert conversion, chunk *chunkMetaData, shared *sharedChunk) {
 	c.pages.open(file, size, chunk)
 	c.decoder.leaf, c.decoder.convert = l, convert
 	c.left, c.entries = chunk.NumValues, 0
-	c.dictPage.body, c.shared, c.dict = 0, dict, nil
+	c.dictPage.body, c.shared = 0, shared
+}
+
+// close lets go of the chunk's pages. The dictionary stays for as long as the shelf does.
+func (c *chunkReader) close() {
+	c.leavePage()
+	c.shared, c.dictionary, c.dict, c.keptBytes = nil, nil, nil, 0
+}
+
+func (c *chunkReader) leavePage() {
+	if c.page != nil && c.shared.leave(c.page) {
+		if c.spare != nil {
+			c.spare.recycle()
+		}
+		c.spare = c.page
+	}
+	c.page, c.contents = nil, contents{}
 }
 
 func (c *chunkReader) bytes() int64 {
-	size := int64(cap(c.pages.window)+4*(cap(c.codes)+cap(c.defs)+cap(c.reps))) + c.plain.Bytes()
-	if c.dict != nil {
-		size += c.dict.Bytes()
+	size := int64(cap(c.pages.window)) + c.keptBytes
+	for _, p := range [...]*sharedPage{c.page, c.dictionary, c.spare} {
+		if p != nil && p.ready.Load() {
+			size += p.bytes()
+		}
 	}
 	return size
 }
 
 func (c *chunkReader) recycle() {
-	if c.plain.Recycle(); c.decoder.raw != nil {
-		c.decoder.raw.Recycle()
+	if c.close(); c.spare != nil {
+		c.spare.recycle()
 	}
-	for _, buffer := range []*[]int32{&c.codes, &c.defs, &c.reps} {
-		vector.Recycle(*buffer)
-		*buffer = nil
+	if c.decoder.raw != nil {
+		c.decoder.raw.Recycle()
 	}
 }
 
@@ -87,117 +96,68 @@ func (c *chunkReader) nextPage() error {
 	return errors.New("a column has fewer values than its row group has rows")
 }
 
-// loadDictionary is called only for a page of codes: writers fall back to plain values, and a reader may start among those.
-func (c *chunkReader) loadDictionary() error {
-	if c.dict = c.shared.values.Load(); c.dict != nil {
-		return nil
-	} else if c.dictPage.body == 0 {
-		return errors.New("a column has codes and no dictionary")
+// beginPage decodes the current page and any dictionary that it needs, unless other readers are at that. It waits for
+// none of them. A page that is to be kept stays until another reader has had it.
+func (c *chunkReader) beginPage(keep bool) (err error) {
+	c.leavePage()
+	own := c.spare
+	if own == nil {
+		own = c.newPage()
 	}
-	stored, err := c.pages.stored(&c.dictPage)
+	if c.page, err = c.share(&c.pages.header, own, keep, c.decodePage); c.page == own {
+		c.spare, c.keptBytes = nil, c.keptBytes+own.bytes()*int64(vector.Count(keep))
+	}
+	// Writers fall back to plain values, and a reader may start among those.
+	if err == nil && c.dictionary == nil && c.dictPage.body != 0 && c.pages.header.isCoded() {
+		c.dictionary, err = c.share(&c.dictPage, c.newPage(), false, c.decodeDictionary)
+	}
+	return err
+}
+
+func (c *chunkReader) newPage() *sharedPage {
+	return &sharedPage{contents: contents{plain: vector.New(c.typ)}}
+}
+
+// share returns another reader's page h, or else own, into which it has decoded h. What is wrong with it is in its err.
+func (c *chunkReader) share(h *page, own *sharedPage, keep bool, decode func(*contents, []byte) error) (p *sharedPage, _ error) {
+	if p = c.shared.join(h.body, nil, false); p != nil {
+		return p, nil
+	}
+	stored, err := c.pages.stored(h)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer vector.Recycle(stored)
-	c.shared.decoding.Lock()
-	defer c.shared.decoding.Unlock()
-	if c.dict = c.shared.values.Load(); c.dict != nil {
+	own.decoding.Lock()
+	defer own.decoding.Unlock()
+	own.ready.Store(false)
+	defer own.ready.Store(true)
+	if p = c.shared.join(h.body, own, keep); p != own {
+		return p, nil
+	}
+	defer storage.BlameFile(&own.err)
+	var data []byte
+	if data, own.err = c.pages.expand(h, stored); own.err == nil {
+		own.err = decode(&own.contents, data)
+	}
+	return own, nil
+}
+
+// waits reports whether another reader is still decoding what beginPage needed.
+func (c *chunkReader) waits() bool {
+	return !c.page.ready.Load() || c.dictionary != nil && !c.dictionary.ready.Load()
+}
+
+// finishPage makes the page that was begun the one that is read.
+func (c *chunkReader) finishPage() error {
+	if err := c.page.wait(); err != nil {
+		return err
+	}
+	if c.contents = c.page.contents; !c.coded {
 		return nil
+	} else if c.dictionary == nil {
+		return errors.New("a column has codes and no dictionary")
 	}
-	data, err := c.pages.expand(&c.dictPage, stored)
-	if err != nil {
-		return err
-	}
-	n, dict := int(c.dictPage.DictionaryPageHeader.V.NumValues), vector.New(c.plain.Type)
-	if c.decoder.convert == nil && dict.Width() >= 4 && n <= len(data)/dict.Width() {
-		dict.Data = data[:0] // the values are in place already
-	} else {
-		defer vector.Recycle(data)
-	}
-	if n < 0 || n > 8*len(data) {
-		return errShortPage
-	}
-	if err := c.decoder.decode(dict, format.Plain, data, n); err != nil {
-		return err
-	}
-	dict.Seal()
-	c.dict = dict
-	c.shared.values.Store(dict)
-	return nil
-}
-
-// loadPage decodes the current page.
-func (c *chunkReader) loadPage() error {
-	stored, err := c.pages.stored(&c.pages.header)
-	if err != nil {
-		return err
-	}
-	data, err := c.pages.expand(&c.pages.header, stored)
-	if vector.Recycle(stored); err != nil {
-		return err
-	}
-	err = c.decodePage(data)
-	if vector.Recycle(data); err != nil || !c.coded {
-		return err
-	}
-	return c.loadDictionary()
-}
-
-func (c *chunkReader) decodePage(data []byte) error {
-	l, h := c.decoder.leaf, &c.pages.header
-	var reps, defs []byte
-	encoding := h.DataPageHeader.V.Encoding
-	if v2, ok := h.DataPageHeaderV2.Get(); ok {
-		reps, data = data[:v2.RepetitionLevelsByteLength], data[v2.RepetitionLevelsByteLength:]
-		defs, data = data[:v2.DefinitionLevelsByteLength], data[v2.DefinitionLevelsByteLength:]
-		encoding = v2.Encoding
-	} else {
-		if l.def > 0 && h.DataPageHeader.V.DefinitionLevelEncoding != format.RLE {
-			return errors.New("its levels have an encoding that Parquet has withdrawn")
-		}
-		reps, data = cutLevels(data, l.rep)
-		defs, data = cutLevels(data, l.def)
-	}
-	if err := c.loadLevels(reps, defs); err != nil {
-		return err
-	}
-	if c.coded = encoding == format.RLEDictionary || encoding == plainDictionary; !c.coded || c.values == 0 {
-		c.coded = false
-		return c.decoder.decode(c.plain, encoding, data, c.values)
-	}
-	c.codes = vector.Regrown(c.codes[:0], c.values)
-	return decodeHybrid(c.codes, data[1:], int(data[0]))
-}
-
-func cutLevels(data []byte, highest int32) (levels, rest []byte) {
-	if highest == 0 {
-		return nil, data
-	}
-	end := 4 + int(binary.LittleEndian.Uint32(data))
-	return data[4:end], data[end:]
-}
-
-func levelWidth(highest int32) int { return bits.Len32(uint32(highest)) }
-
-func (c *chunkReader) loadLevels(reps, defs []byte) error {
-	l := c.decoder.leaf
-	c.reps, c.defs, c.values = c.reps[:0], c.defs[:0], c.entries
-	if l.rep > 0 {
-		c.reps = vector.Regrown(c.reps, c.entries)
-		if err := decodeHybrid(c.reps, reps, levelWidth(l.rep)); err != nil {
-			return err
-		}
-	}
-	if l.def == 0 || levelWidth(l.def) <= 8 && isRunOf(defs, l.def, c.entries) {
-		return nil
-	}
-	if c.nulls != nil {
-		err := c.nulls.decode(defs, c.entries)
-		c.values -= c.nulls.count
-		return err
-	}
-	c.defs = vector.Regrown(c.defs, c.entries)
-	err := decodeHybrid(c.defs, defs, levelWidth(l.def))
-	c.values = countAtLeast(c.defs, l.def)
-	return err
+	c.dict = c.dictionary.plain
+	return c.dictionary.wait()
 }

@@ -10,8 +10,10 @@ import (
 // flatColumn reads a column that is not nested. It decodes only the pages that hold a wanted row.
 type flatColumn struct {
 	*chunkReader
-	first  int64 // the row of the current page's first entry
-	levels pageNulls
+	start     int64 // the first row that its reader was given
+	first     int64 // the row of the current page's first entry
+	begun     bool  // that page is not finished
+	meanwhile func(waiting *flatColumn)
 
 	out     *vector.Vector
 	missing vector.Bitmap  // the NULL rows of out
@@ -19,21 +21,36 @@ type flatColumn struct {
 	pending []int32
 }
 
-func (c *flatColumn) seek(row int64) error {
-	if row < c.first+int64(c.entries) {
-		return nil
-	}
-	if c.source == c.plain {
-		c.flush() // the next page will replace it
-	}
-	for row >= c.first+int64(c.entries) {
+func (c *flatColumn) isBefore(row int64) bool { return c.first+int64(c.entries) <= row }
+
+// begin goes on to the page that holds row.
+func (c *flatColumn) begin(row int64) error {
+	for c.isBefore(row) {
 		c.first += int64(c.entries)
 		if err := c.nextPage(); err != nil {
 			return err
 		}
 	}
-	c.nulls = &c.levels
-	return c.loadPage()
+	c.begun = true
+	return c.beginPage(c.first < c.start) // the reader of the rows before will need it too
+}
+
+func (c *flatColumn) seek(row int64) error {
+	if c.isBefore(row) {
+		if c.source == c.plain {
+			c.flush() // the next page will replace it
+		}
+		if err := c.begin(row); err != nil {
+			return err
+		}
+	}
+	if !c.begun {
+		return nil
+	}
+	if c.begun = false; c.waits() {
+		c.meanwhile(c)
+	}
+	return c.finishPage()
 }
 
 // read returns the given rows, which count from base.

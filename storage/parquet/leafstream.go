@@ -30,7 +30,9 @@ func (s *leafStream) readRows(n int, keep bool) error {
 		}
 		if s.entry, s.value = 0, 0; !keep && s.leaf.rep == 0 && s.entries <= n {
 			n, s.entry = n-s.entries, s.entries
-		} else if err := s.loadPage(); err != nil {
+		} else if err := s.beginPage(false); err != nil {
+			return err
+		} else if err := s.finishPage(); err != nil {
 			return err
 		}
 	}

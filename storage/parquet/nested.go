@@ -40,7 +40,7 @@ func (c *nestedColumn) recycle() {
 }
 
 func (c *nestedColumn) addStream(l *leaf, t *types.Type, convert conversion) *leafStream {
-	s := &leafStream{chunkReader: newChunkReader(t), leaf: l, convert: convert, rowValues: vector.New(t)}
+	s := &leafStream{chunkReader: &chunkReader{typ: t}, leaf: l, convert: convert, rowValues: vector.New(t)}
 	c.streams = append(c.streams, s)
 	return s
 }

@@ -97,6 +97,7 @@ type reader struct {
 	number    int                 // of split
 	shelf     *shelf              // of split, or nil
 	file      storage.RangeReader // of split, or nil
+	start     int64               // the first row of split that it was given, or -1
 	base      int64               // the batch's first row
 	next, end int64
 	columns   []column
@@ -120,14 +121,14 @@ func (r *reader) Open(ctx context.Context, i int) (err error) {
 	}
 	shelf := r.scan.shelves.enter(i, len(r.columns)) // first, as it may be the one in use
 	r.leaveSplit()
-	r.split, r.number, r.shelf, r.next, r.end = split, i, shelf, 0, split.rows
+	r.split, r.number, r.shelf, r.start, r.next, r.end = split, i, shelf, -1, 0, split.rows
 	return nil
 }
 
 func (r *reader) leaveSplit() {
 	for i := range r.columns {
 		if r.columns[i].read = nil; r.columns[i].flat != nil {
-			r.columns[i].flat.dict = nil
+			r.columns[i].flat.close()
 		}
 	}
 	if r.shelf != nil {
@@ -138,7 +139,9 @@ func (r *reader) leaveSplit() {
 
 func (r *reader) Confine(part int) {
 	size := r.scan.partRows(r.split)
-	r.next = int64(part) * size
+	if r.next = int64(part) * size; r.start < 0 {
+		r.start = r.next
+	}
 	if r.end = r.next + min(size, r.split.rows-r.next); r.scan.passed != nil && r.scan.passed(r.split) {
 		r.end = r.next
 	}
@@ -167,14 +170,40 @@ func (r *reader) decode(i int, rows []int32) (_ *vector.Vector, err error) {
 	defer storage.BlameFile(&err)
 	c := &r.columns[i]
 	if c.read == nil {
-		if err := r.openColumn(c, r.scan.columns[i], r.scan.parts[i], &r.shelf.dictionaries[i]); err != nil {
+		if err := r.openColumn(i); err != nil {
 			return nil, err
 		}
 	}
 	return c.read(r.base, rows)
 }
 
-func (r *reader) openColumn(c *column, field types.Field, parts types.Parts, dict *sharedDictionary) error {
+// lookAhead begins the batch's pages of other columns, for as long as one waits for another reader.
+func (r *reader) lookAhead(waiting *flatColumn) {
+	for i := 0; i < len(r.columns) && waiting.waits(); i++ {
+		if r.scan.columns[i].Type.IsNested() || r.beginColumn(i) == nil {
+			continue
+		}
+		if c := &r.columns[i]; c.flat != nil { // it starts over, and fails again, only if a row needs it
+			c.read = nil
+			c.flat.close()
+		}
+	}
+}
+
+func (r *reader) beginColumn(i int) (err error) {
+	defer storage.BlameFile(&err)
+	c := &r.columns[i]
+	if c.read == nil {
+		err = r.openColumn(i)
+	}
+	if err == nil && c.flat != nil && c.flat.shared != nil && c.flat.isBefore(r.base) {
+		err = c.flat.begin(r.base)
+	}
+	return err
+}
+
+func (r *reader) openColumn(i int) error {
+	c, field := &r.columns[i], r.scan.columns[i]
 	footer, size := r.scan.footers[r.split.file], r.scan.files[r.split.file].Size
 	chunks := footer.RowGroups[r.split.group].Columns
 	n, err := footer.column(field.Name, r.scan.Options)
@@ -193,17 +222,17 @@ func (r *reader) openColumn(c *column, field types.Field, parts types.Parts, dic
 			return err
 		}
 		if c.flat == nil {
-			c.flat = &flatColumn{chunkReader: newChunkReader(field.Type), out: vector.New(field.Type)}
+			c.flat = &flatColumn{chunkReader: &chunkReader{typ: field.Type, flat: true}, meanwhile: r.lookAhead, out: vector.New(field.Type)}
 		}
-		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData, dict)
-		c.flat.first, c.read = 0, c.flat.read
+		c.flat.open(r.file, size, n.leaf, convert, &chunks[n.leaf.index].MetaData, &r.shelf.chunks[i])
+		c.flat.start, c.flat.first, c.read = r.start, 0, c.flat.read
 	default:
 		c.nested.recycle()
-		if c.nested, err = newNestedColumn(n, field.Type, parts, r.scan.Options); err != nil {
+		if c.nested, err = newNestedColumn(n, field.Type, r.scan.parts[i], r.scan.Options); err != nil {
 			return err
 		}
 		for _, s := range c.nested.streams {
-			s.open(r.file, size, s.leaf, s.convert, &chunks[s.leaf.index].MetaData, new(sharedDictionary))
+			s.open(r.file, size, s.leaf, s.convert, &chunks[s.leaf.index].MetaData, new(sharedChunk))
 		}
 		c.read = c.nested.read
 	}
