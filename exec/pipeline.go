@@ -95,6 +95,7 @@ type worker struct {
 
 	serving *operator     // whose time is running
 	since   time.Duration // on the task's clock
+	_       [48]byte      // keeps workers on cache lines of their own
 }
 
 // source is rows cut into morsels.

@@ -147,37 +147,48 @@ func (b *Budget) Crowded() bool { return b.elastic.Load() > b.Room() }
 
 // Account is the memory that one consumer holds. It is not safe for concurrent use.
 type Account struct {
-	budget   *Budget
-	consumer string
-	elastic  bool
-	held     int64
+	budget        *Budget
+	consumer      string
+	elastic       bool
+	held, charged int64
 }
+
+// An account that grows is charged ahead while memory is plentiful, since all workers write to the same budgets.
+const (
+	aheadShare = 8
+	mostAhead  = 1 << 20
+)
 
 // Set records that the consumer holds, or is about to hold, total bytes. It fails with a *MemoryError.
 func (a *Account) Set(total int64) error {
-	if total <= a.held {
+	if total < a.held {
 		a.shrink(total)
-		return nil
+	} else if total > a.charged {
+		charged := total
+		if ahead := min(a.held/aheadShare, mostAhead); a.budget.spares(total + ahead - a.charged) {
+			charged += ahead
+		}
+		if full := a.budget.charge(charged - a.charged); full != nil {
+			return &MemoryError{Consumer: a.consumer, Wanted: total, LimitName: full.name, Limit: full.Limit()}
+		}
+		a.note(charged)
 	}
-	if full := a.budget.charge(total - a.held); full != nil {
-		return &MemoryError{Consumer: a.consumer, Wanted: total, LimitName: full.name, Limit: full.Limit()}
-	}
-	a.note(total)
+	a.held = total
 	return nil
 }
 
 func (a *Account) shrink(total int64) {
-	if total < a.held {
-		a.budget.release(a.held - total)
+	if a.held = total; total < a.charged {
+		a.budget.release(a.charged - total)
 		a.note(total)
 	}
 }
 
-func (a *Account) note(total int64) {
+func (a *Account) note(charged int64) {
 	if a.elastic {
-		a.budget.stretch(total - a.held)
+		a.budget.stretch(charged - a.charged)
 	}
-	a.held = total
+	a.charged = charged
 }
 
 // Add records n more bytes, or fewer if n is negative.

@@ -33,6 +33,27 @@ func TestBudgets(t *testing.T) {
 	}
 }
 
+func TestAGrowingAccountIsSeldomCharged(t *testing.T) {
+	const step, limit = 1000, 64 << 20
+	server, charges := NewBudget("server", limit), 0
+	account := server.Part().Elastic("join")
+	for held := int64(step); held <= limit; held += step {
+		before := server.Used()
+		if err := account.Add(step); err != nil || server.Used() < held || server.Used() > held+min(held/aheadShare, mostAhead) {
+			t.Fatalf("%d used for %d held: %v", server.Used(), held, err)
+		}
+		if server.Used() != before && held < limit/2 {
+			charges++
+		}
+	}
+	if charges > 150 {
+		t.Errorf("%d charges for %d steps", charges, limit/2/step)
+	}
+	if account.Release(); server.Used() != 0 || server.elastic.Load() != 0 {
+		t.Errorf("%d used and %d elastic after a release", server.Used(), server.elastic.Load())
+	}
+}
+
 // holding returns a running query with that many bytes that cannot go to disk.
 func holding(t *testing.T, s *Scheduler, bytes int64) *Job {
 	t.Helper()
