@@ -20,6 +20,14 @@ func (b bloom) place(value int64) (word *uint64, wanted uint64) {
 	return &b[hash>>32&uint64(len(b)-1)], 1<<(hash>>58) | 1<<(hash>>52&63)
 }
 
+// addToBloom is for one worker: a filter is too small to be worth sharing.
+func addToBloom[T int64 | uint64](b bloom, values []T) {
+	for _, x := range values {
+		word, wanted := b.place(int64(x))
+		*word |= wanted
+	}
+}
+
 // bloomRows returns, in buf's memory, the places of the values that b may hold.
 func bloomRows[T int64 | uint64](buf []int32, b bloom, values []T) []int32 {
 	rows, n := vector.Sized(buf, len(values)), 0
@@ -37,25 +45,22 @@ func (x *executor) addBloom(s *keySet, v *vector.Vector) error {
 		return nil
 	}
 	s.bloom = newBloom(v.Len())
-	return x.eachRunOfWords(v, func(_ int, words []int64) {
-		for _, word := range words {
-			setBits(s.bloom.place(word))
-		}
-	})
+	return x.eachRunAlone(v.Len(), overWords(v, func(_ int, words []int64) { addToBloom(s.bloom, words) }))
 }
 
 // hashSet is a Bloom filter of a join's key that is no integer, such as a string.
 type hashSet struct{ bloom }
 
 func (x *executor) newHashSet(v *vector.Vector) (hashSet, error) {
-	s := hashSet{newBloom(v.Len())}
-	return s, x.eachRun(v.Len(), func(lo, hi int) {
-		hashes := vector.Hash(vector.Lease[uint64](hi-lo), []*vector.Vector{new(vector.View).Of(v, lo, hi)}, hi-lo)
-		for _, hash := range hashes {
-			setBits(s.place(int64(hash)))
-		}
-		vector.Recycle(hashes)
-	})
+	s, hashes := hashSet{newBloom(v.Len())}, vector.Lease[uint64](v.Len())
+	defer vector.Recycle(hashes)
+	if err := x.eachRun(v.Len(), func(lo, hi int) {
+		vector.Hash(hashes[lo:hi:hi], []*vector.Vector{new(vector.View).Of(v, lo, hi)}, hi-lo)
+	}); err != nil {
+		return s, err
+	}
+	addToBloom(s.bloom, hashes)
+	return s, nil
 }
 
 func (s hashSet) pick(buf []int32, v *vector.Vector, _ *[]int64) []int32 {

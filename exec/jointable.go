@@ -2,7 +2,6 @@ package exec
 
 import (
 	"math/bits"
-	"slices"
 	"sync/atomic"
 
 	"skep/exec/vector"
@@ -35,42 +34,63 @@ func (x *executor) newJoinTable(account *pool.Account, keys []*vector.Vector, n 
 		return nil, err
 	}
 	t := &joinTable{keys: keys, next: vector.Lease[int32](n)}
-	var behind atomic.Int64 // rows that are not the first of their chains
-	link := func(slot uint64, row int) (follows int) {
-		t.next[row] = atomic.SwapInt32(&t.heads[slot], int32(row+1))
-		return vector.Count(t.next[row] != 0)
-	}
-	// Rows are linked backward, so that a chain lists them in their order.
+	var err error
 	if dense != nil && dense.bits != nil && !x.CollideHashes {
 		t.dense, t.ranks = dense, dense.ranks()
 		t.heads = vector.Zeros[int32](int(t.ranks[len(t.ranks)-1]))
-		err := x.eachRunOfWords(keys[0], func(lo int, words []int64) {
-			count := 0
-			for i, word := range slices.Backward(words) {
+		err = x.eachRunOfWords(keys[0], func(lo int, words []int64) {
+			set, ranks, slots := dense.bits, t.ranks, t.next[lo:][:len(words)]
+			for i, word := range words {
 				if !leftOut.Has(lo + i) {
-					count += link(rankIn(dense.bits, t.ranks, uint64(word-dense.min)), lo+i)
+					slots[i] = int32(rankIn(set, ranks, uint64(word-dense.min)))
 				}
 			}
-			behind.Add(int64(count))
 		})
-		t.chains, t.unique = n-int(behind.Load()), behind.Load() == 0
+	} else {
+		t.heads, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[uint64](n)
+		err = x.eachRun(n, func(lo, hi int) {
+			x.hashRun(t.hashes[lo:hi:hi], keys, lo)
+			for i, hash := range t.hashes[lo:hi] {
+				t.next[lo+i] = int32(hash & uint64(len(t.heads)-1))
+			}
+		})
+	}
+	if err != nil {
 		return t, err
 	}
-	t.heads, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[uint64](n)
-	err := x.eachRun(n, func(lo, hi int) {
-		lo, hi = n-hi, n-lo
-		x.hashRun(t.hashes[lo:hi:hi], keys, lo)
-		count := 0
-		for row := hi - 1; row >= lo; row-- {
-			if !leftOut.Has(row) {
-				count += link(t.hashes[row]&uint64(len(t.heads)-1), row)
+	return t, x.link(t, leftOut)
+}
+
+// link turns t.next, which holds each row's slot, into chains. It goes backward, so that a chain lists rows in their order.
+func (x *executor) link(t *joinTable, leftOut vector.Bitmap) error {
+	var behind atomic.Int64 // rows that are not the first of their chains
+	n, shared := len(t.next), x.worthSharing(len(t.next)) && x.width() > 1
+	each := x.eachRunAlone
+	if shared {
+		each = x.eachRun
+	}
+	err := each(n, func(lo, hi int) {
+		heads, next, count := t.heads, t.next, 0
+		for row := n - lo - 1; row >= n-hi; row-- {
+			if leftOut.Has(row) {
+				continue
 			}
+			if head := &heads[uint32(next[row])]; shared {
+				next[row] = atomic.SwapInt32(head, int32(row+1))
+			} else {
+				next[row], *head = *head, int32(row+1)
+			}
+			count += vector.Count(next[row] != 0)
 		}
 		behind.Add(int64(count))
 	})
-	t.chains = n - int(behind.Load())
-	return t, err
+	t.chains, t.unique = n-int(behind.Load()), t.dense != nil && behind.Load() == 0
+	return err
 }
+
+// worthSharing reports whether workers should write a table of that many rows together.
+// A small one would pass from core to core at every write, which is slower than one worker alone.
+func (o Options) worthSharing(rows int) bool { return rows >= 128*o.BatchRows }
 
 func (t *joinTable) recycle() {
 	vector.Recycle(t.heads)

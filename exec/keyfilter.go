@@ -40,6 +40,16 @@ func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
 		return s, err
 	}
 	s.bits = vector.Zeros[uint64](int(s.width()>>6 + 2))
+	if !x.worthSharing(v.Len()) {
+		return s, x.eachRunAlone(v.Len(), overWords(v, func(lo int, words []int64) {
+			set, base := s.bits, s.min
+			for i, word := range words {
+				if at := uint64(word - base); !v.IsNull(lo + i) {
+					set[at>>6] |= 1 << (at & 63)
+				}
+			}
+		}))
+	}
 	return s, x.eachRunOfWords(v, func(lo int, words []int64) {
 		var slot, gathered uint64 // keys mostly ascend, so many fall in one word
 		for i, word := range words {
@@ -63,14 +73,17 @@ func setBits(word *uint64, wanted uint64) {
 	}
 }
 
-// eachRunOfWords is eachRun over the values of a vector whose type IsWord. It takes the last run first.
+// eachRunOfWords is eachRun over the values of a vector whose type IsWord.
 func (x *executor) eachRunOfWords(v *vector.Vector, work func(lo int, words []int64)) error {
-	return x.eachRun(v.Len(), func(lo, hi int) {
-		lo, hi = v.Len()-hi, v.Len()-lo
+	return x.eachRun(v.Len(), overWords(v, work))
+}
+
+func overWords(v *vector.Vector, work func(lo int, words []int64)) func(lo, hi int) {
+	return func(lo, hi int) {
 		buf := vector.Lease[int64](hi - lo)
 		work(lo, new(vector.View).Of(v, lo, hi).Words(&buf))
 		vector.Recycle(buf)
-	})
+	}
 }
 
 func (s *keySet) width() uint64 { return uint64(s.max - s.min) }

@@ -229,9 +229,14 @@ func (x *executor) each(n, rows int, work func(t *pool.Task, i int) error) error
 }
 
 // eachRun is each over runs of n rows.
-func (x *executor) eachRun(n int, work func(lo, hi int)) error {
+func (x *executor) eachRun(n int, work func(lo, hi int)) error { return x.overRuns(n, n, work) }
+
+// eachRunAlone is eachRun on one worker, in order.
+func (x *executor) eachRunAlone(n int, work func(lo, hi int)) error { return x.overRuns(n, 0, work) }
+
+func (x *executor) overRuns(n, weight int, work func(lo, hi int)) error {
 	size := x.BatchRows * morselBatches
-	return x.each(ceilDiv(n, size), n, func(_ *pool.Task, i int) error {
+	return x.each(ceilDiv(n, size), weight, func(_ *pool.Task, i int) error {
 		work(i*size, min(n, (i+1)*size))
 		return nil
 	})
