@@ -11,10 +11,11 @@ import (
 )
 
 const usage = `Usage:
-  skepbench time -tables DIR -queries DIR [-runs N] [-chart FILE.svg] [-beside NAME=FILE]... NAME=HOST:PORT...
+  skepbench time -tables DIR -queries DIR [-runs N] [-turns] [-chart FILE.svg] [-beside NAME=FILE]... NAME=HOST:PORT...
       Runs each query on each endpoint, once to warm up and then N times, and prints the median seconds.
       It fails if an endpoint's rows differ from the first one's. -beside adds times taken elsewhere,
-      as lines of a query's name and its seconds.
+      as lines of a query's name and its seconds. With -turns the endpoints take turns at each run,
+      which is fairer on a machine whose speed varies. Otherwise each runs all queries before the next.
 
   skepbench load [-tables DIR] [-for TIME] HOST:PORT CLIENTS:POOL:QUERIES...
       Runs groups of clients at once, each repeating its queries, and prints each group's rate and latencies.

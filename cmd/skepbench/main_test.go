@@ -57,7 +57,10 @@ func TestBenchmarks(t *testing.T) {
 	}
 
 	timing := []string{"time", "-tables", tables, "-queries", queries, "-chart", chart, "one=" + first, "two=" + second}
-	expect(`^query +one +two\na&b +[\d.]+ +[\d.]+\ntotal `, timing...)
+	inTurns := append([]string{"time", "-turns"}, timing[1:]...)
+	for _, args := range [][]string{timing, inTurns} {
+		expect(`^query +one +two\na&b +[\d.]+ +[\d.]+\ntotal `, args...)
+	}
 	svg, err := os.ReadFile(chart)
 	must(t, err)
 	must(t, xml.Unmarshal(svg, new(struct{})))
@@ -65,5 +68,7 @@ func TestBenchmarks(t *testing.T) {
 	expect(`is not CLIENTS:POOL:QUERIES`, "load", first, queries)
 
 	must(t, os.WriteFile(filepath.Join(queries, "zone.sql"), []byte("SELECT current_timezone()"), 0o600))
-	expect(`^two: zone: its 1 rows are not the first`, timing...)
+	for _, args := range [][]string{timing, inTurns} {
+		expect(`^two: zone: its 1 rows are not the first`, args...)
+	}
 }

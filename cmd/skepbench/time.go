@@ -25,6 +25,7 @@ type series struct {
 func timeQueries(ctx context.Context, flags *flag.FlagSet, args []string, out io.Writer) error {
 	tables, folder := flags.String("tables", "", ""), flags.String("queries", "", "")
 	runs, chart := flags.Int("runs", 3, ""), flags.String("chart", "", "")
+	turns := flags.Bool("turns", false, "")
 	var beside []string
 	flags.Func("beside", "", func(arg string) error { beside = append(beside, arg); return nil })
 	if err := flags.Parse(args); err != nil {
@@ -38,16 +39,16 @@ func timeQueries(ctx context.Context, flags *flag.FlagSet, args []string, out io
 	}
 	var all []series
 	answers := map[string]answer{}
-	for _, arg := range flags.Args() {
-		name, address, named := strings.Cut(arg, "=")
-		if !named {
-			address = name
-		}
-		seconds, err := timeEndpoint(ctx, address, *tables, queries, *runs, answers)
+	together := 1
+	if *turns {
+		together = max(1, flags.NArg())
+	}
+	for endpoints := range slices.Chunk(flags.Args(), together) {
+		timed, err := timeInTurns(ctx, endpoints, *tables, queries, *runs, answers)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return err
 		}
-		all = append(all, series{name, seconds})
+		all = append(all, timed...)
 	}
 	for _, arg := range beside {
 		name, path, _ := strings.Cut(arg, "=")
@@ -87,33 +88,56 @@ func (a *answer) add(rows []client.Row) {
 	}
 }
 
-func timeEndpoint(ctx context.Context, address, tables string, queries []query, runs int, answers map[string]answer) (medians []float64, err error) {
-	conn, err := connect(ctx, address, "bench", tables)
-	if err != nil {
-		return nil, err
+// timeInTurns gives each endpoint a turn at each run of a query, so that a change in the machine's speed falls on all.
+func timeInTurns(ctx context.Context, endpoints []string, tables string, queries []query, runs int, answers map[string]answer) ([]series, error) {
+	all, conns := make([]series, len(endpoints)), make([]*client.Conn, len(endpoints))
+	for e, endpoint := range endpoints {
+		name, address, named := strings.Cut(endpoint, "=")
+		if !named {
+			address = name
+		}
+		conn, err := connect(ctx, address, "bench", tables)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		defer conn.Close()
+		all[e].name, conns[e] = name, conn
 	}
-	defer conn.Close()
 	for _, q := range queries {
-		var got answer
-		if err := execute(ctx, conn, q.sql, got.add); err != nil {
-			return nil, fmt.Errorf("%s: %w", q.name, err)
-		}
-		if want, known := answers[q.name]; known && got != want {
-			return nil, fmt.Errorf("%s: its %d rows are not the first endpoint's %d", q.name, got.rows, want.rows)
-		}
-		answers[q.name] = got
-		seconds := make([]float64, runs)
-		for i := range seconds {
-			start := time.Now()
-			if err := execute(ctx, conn, q.sql, func([]client.Row) {}); err != nil {
-				return nil, fmt.Errorf("%s: %w", q.name, err)
+		seconds := make([][]float64, len(conns))
+		for e, conn := range conns {
+			if err := warmUp(ctx, conn, q, answers); err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", all[e].name, q.name, err)
 			}
-			seconds[i] = time.Since(start).Seconds()
 		}
-		slices.Sort(seconds)
-		medians = append(medians, seconds[runs/2])
+		for range runs {
+			for e, conn := range conns {
+				start := time.Now()
+				if err := execute(ctx, conn, q.sql, func([]client.Row) {}); err != nil {
+					return nil, fmt.Errorf("%s: %s: %w", all[e].name, q.name, err)
+				}
+				seconds[e] = append(seconds[e], time.Since(start).Seconds())
+			}
+		}
+		for e := range all {
+			slices.Sort(seconds[e])
+			all[e].seconds = append(all[e].seconds, seconds[e][runs/2])
+		}
 	}
-	return medians, nil
+	return all, nil
+}
+
+// warmUp runs q, and fails if another endpoint gave other rows.
+func warmUp(ctx context.Context, conn *client.Conn, q query, answers map[string]answer) error {
+	var got answer
+	if err := execute(ctx, conn, q.sql, got.add); err != nil {
+		return err
+	}
+	if want, known := answers[q.name]; known && got != want {
+		return fmt.Errorf("its %d rows are not the first endpoint's %d", got.rows, want.rows)
+	}
+	answers[q.name] = got
+	return nil
 }
 
 func readTimes(path string, queries []query) (seconds []float64, err error) {
