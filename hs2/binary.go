@@ -79,6 +79,7 @@ func (s *Server) serveNoSASL(c *connection) error {
 
 func (s *Server) serveCalls(c *connection, caller *caller) error {
 	caller.watch = c.watch
+	c.socket.spinWith(s.Engine.Expect)
 	if s.Settings.Bool(conf.CloseOnDisconnect) {
 		caller.opened = map[handle]bool{}
 		defer caller.closeSessions()

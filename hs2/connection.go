@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"sync"
 	"time"
 
@@ -20,8 +18,6 @@ const (
 	maxLoggingIn = 1000
 	// refusalTime is how long a connection that is past a limit has to hear why.
 	refusalTime = time.Second
-	// watchAfter is how long a call runs before the server checks that its client is still there.
-	watchAfter = 500 * time.Millisecond
 )
 
 // counted is the connections of a user, those of an address that have not logged in, or with neither set all.
@@ -47,12 +43,14 @@ func (all *connections) add(key counted, n, limit int64) bool {
 // connection is a client's socket, whose first bytes can be looked at.
 type connection struct {
 	net.Conn
+	socket  *socketReader // beneath in, and TLS
 	in      *bufio.Reader
 	address string
 	secure  *tls.Conn // or nil
 	refusal error     // what to answer to its login, whatever that is
 	ctx     context.Context
 	hangUp  context.CancelFunc
+	call    watched
 
 	all      *connections
 	deadline *time.Timer // for its login
@@ -61,7 +59,8 @@ type connection struct {
 }
 
 func (all *connections) open(ctx context.Context, raw net.Conn) *connection {
-	c := &connection{Conn: raw, in: bufio.NewReader(raw), address: raw.RemoteAddr().String(), all: all}
+	socket := &socketReader{Conn: raw}
+	c := &connection{Conn: raw, socket: socket, in: bufio.NewReader(socket), address: raw.RemoteAddr().String(), all: all}
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
 	host, _, _ := net.SplitHostPort(c.address)
@@ -127,24 +126,5 @@ func (c *connection) startTLS(config *tls.Config) {
 func (c *connection) linger() {
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(refusalTime)) == nil {
 		_, _ = io.Copy(io.Discard, c.in)
-	}
-}
-
-// watch hangs up if the client leaves during a long call, so that its work stops. Call stop before the next read.
-func (c *connection) watch() (stop func()) {
-	done := make(chan struct{})
-	timer := time.AfterFunc(watchAfter, func() {
-		defer close(done)
-		if _, err := c.peek(); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-			c.hangUp()
-		}
-	})
-	return func() {
-		if !timer.Stop() {
-			// These fail only on a closed connection, which has ended the wait too.
-			_ = c.SetReadDeadline(time.Now())
-			<-done
-			_ = c.SetReadDeadline(time.Time{})
-		}
 	}
 }

@@ -26,6 +26,7 @@ type Scheduler struct {
 
 	alertness      time.Duration // 0 if spinning would take a core from a task
 	idle, watching atomic.Int32  // workers that no task holds, and goroutines that spin in their place
+	expecting      atomic.Bool   // a goroutine spins for a request
 	holdUntil      atomic.Int64  // no task offers its core before this time
 
 	mu      sync.Mutex
@@ -69,6 +70,7 @@ func New(workers int, mode Mode, memory *Budget, pools []Config) *Scheduler {
 	if hasOwnCores(workers) {
 		s.alertness = alertness
 	}
+	s.idle.Store(int32(workers))
 	s.Configure(pools)
 	return s
 }

@@ -231,3 +231,6 @@ func (r *registry[T]) all() []T {
 	}
 	return items
 }
+
+// Expect spins briefly for a client's next request, if a core is idle.
+func (e *Engine) Expect(arrived func() bool) { e.config.Scheduler.Expect(arrived) }
