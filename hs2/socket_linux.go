@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"skep/pool"
+	"skep/session"
 )
 
 // mutedBytes is how much must arrive on a muted socket before the kernel wakes a thread for it.
@@ -43,7 +43,7 @@ func (r *socketReader) Read(p []byte) (n int, err error) {
 		return 0, err
 	}
 	n, err = r.Conn.Read(p)
-	r.prompt = r.raw != nil && time.Since(start) < pool.PromptRequest
+	r.prompt = r.raw != nil && time.Since(start) < session.PromptRequest
 	return n, err
 }
 

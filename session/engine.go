@@ -232,5 +232,8 @@ func (r *registry[T]) all() []T {
 	return items
 }
 
-// Expect spins briefly for a client's next request, if a core is idle.
+// PromptRequest is the longest that Expect spins.
+const PromptRequest = pool.PromptRequest
+
+// Expect spins for a client's next request, if a core is idle.
 func (e *Engine) Expect(arrived func() bool) { e.config.Scheduler.Expect(arrived) }
