@@ -54,6 +54,19 @@ func TestSourcesOverrideInOrder(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfASize(t *testing.T) {
+	for text, want := range map[string]int64{"7": 7, "2k": 2048, "2 KB": 2048, "-1": -1, "010b": 10} {
+		if got, err := parseAmount(text, sizeUnits); got != want || err != nil {
+			t.Errorf("%q is %d (%v), want %d", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "k", "-", "+1", "--1", "1.5g", "1  k", " 1", "1k1", "1x"} {
+		if got, err := parseAmount(text, sizeUnits); err == nil {
+			t.Errorf("%q was read as %d", text, got)
+		}
+	}
+}
+
 func TestBadStartsSayWhy(t *testing.T) {
 	for args, want := range map[string]string{
 		"--frobnicate":                          "unknown flag --frobnicate",

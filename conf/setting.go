@@ -4,7 +4,6 @@ package conf
 import (
 	"errors"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,8 +102,7 @@ func (s *Setting) Expects() string {
 }
 
 var (
-	amountSyntax = regexp.MustCompile(`^(-?[0-9]+) ?([a-z]*)$`)
-	sizeUnits    = map[string]int64{
+	sizeUnits = map[string]int64{
 		"": 1, "b": 1, "k": 1 << 10, "kb": 1 << 10, "m": 1 << 20, "mb": 1 << 20, "g": 1 << 30, "gb": 1 << 30,
 		"t": 1 << 40, "tb": 1 << 40, "p": 1 << 50, "pb": 1 << 50,
 	}
@@ -119,12 +117,9 @@ var (
 )
 
 func parseAmount(text string, units map[string]int64) (int64, error) {
-	parts := amountSyntax.FindStringSubmatch(strings.ToLower(text))
-	if parts == nil {
-		return 0, errAmount
-	}
-	n, err := strconv.ParseInt(parts[1], 10, 64)
-	unit := units[parts[2]]
+	name := strings.TrimLeft(strings.TrimPrefix(text, "-"), "0123456789")
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, name), 10, 64)
+	unit := units[strings.ToLower(strings.TrimPrefix(name, " "))]
 	if err != nil || unit == 0 || n > math.MaxInt64/unit || n < math.MinInt64/unit {
 		return 0, errAmount
 	}

@@ -8,6 +8,10 @@ import (
 // Optimize returns a faster plan with the same columns and rows.
 func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 	o := newOptimizer(env)
+	if readsNothing(root) {
+		o.passes = []pass{{"simplify", o.simplifyAll}}
+		return o.run(root)
+	}
 	o.passes = []pass{
 		{"simplify", o.simplifyAll},
 		{"push down", fixedPoint(pushdownRules...)},
@@ -27,6 +31,16 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"split joins on OR", bottomUp(on(o.splitJoinOnOr))},
 	}
 	return o.run(root)
+}
+
+// readsNothing reports whether n only computes expressions, as a health check or a script's step does.
+func readsNothing(n plan.Node) bool {
+	project, ok := n.(*plan.Project)
+	if !ok {
+		return false
+	}
+	input, ok := project.Input.(*plan.Values)
+	return ok && len(input.Cols) == 0 && len(plan.Subqueries(n)) == 0
 }
 
 // Lower makes only the rewrites without which the executor could not run the plan.
