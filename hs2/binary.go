@@ -12,16 +12,16 @@ import (
 	"skep/hs2/transport"
 )
 
-func (s *Server) serveSASL(c *connection) error {
+func (s *Server) greetSASL(c *connection) (*caller, error) {
 	t := transport.Framed(c.in, c, s.maxMessage)
 	who, err := s.handshake(c, t)
 	if err == nil {
 		err = c.admit(who.User)
 	}
 	if err := t.Conclude(err); err != nil {
-		return err
+		return nil, err
 	}
-	return s.serveCalls(c, &caller{service: s.service, transport: t, address: c.address, who: who})
+	return &caller{service: s.service, transport: t, address: c.address, who: who}, nil
 }
 
 func (s *Server) handshake(c *connection, t *transport.Transport) (*login.Identity, error) {
@@ -47,8 +47,8 @@ func (s *Server) handshake(c *connection, t *transport.Transport) (*login.Identi
 	return s.Gate.Password(c.ctx, c.address, user, password)
 }
 
-// serveNoSASL takes the login from each OpenSession.
-func (s *Server) serveNoSASL(c *connection) error {
+// greetNoSASL returns a caller that takes the login from each OpenSession.
+func (s *Server) greetNoSASL(c *connection) *caller {
 	t := transport.Bare(c.in, c, transport.MaxHandshake)
 	caller := &caller{service: s.service, transport: t, address: c.address, logins: map[string]bool{}}
 	if s.Gate.Unchecked() && c.refusal == nil {
@@ -74,21 +74,5 @@ func (s *Server) serveNoSASL(c *connection) error {
 		t.SetLimit(s.maxMessage)
 		return who, nil
 	}
-	return s.serveCalls(c, caller)
-}
-
-func (s *Server) serveCalls(c *connection, caller *caller) error {
-	caller.watch = c.watch
-	c.socket.spinWith(s.Engine.Expect)
-	if s.Settings.Bool(conf.CloseOnDisconnect) {
-		caller.opened = map[handle]bool{}
-		defer caller.closeSessions()
-	}
-	protocol := caller.newProtocol()
-	for {
-		caller.transport.StartMessage()
-		if err := caller.process(c.ctx, protocol); err != nil {
-			return err
-		}
-	}
+	return caller
 }

@@ -32,6 +32,8 @@ type caller struct {
 
 	// watch ends the call's context if the client leaves before stop is called.
 	watch func() (stop func())
+	// launch, if not nil, runs an asynchronous statement's work after this call.
+	launch func(work func())
 
 	// NOSASL logs in with each OpenSession, perhaps as several users.
 	logIn  func(*hiveserver.TOpenSessionReq) (*login.Identity, error)

@@ -50,7 +50,6 @@ type connection struct {
 	refusal error     // what to answer to its login, whatever that is
 	ctx     context.Context
 	hangUp  context.CancelFunc
-	call    watched
 
 	all      *connections
 	deadline *time.Timer // for its login

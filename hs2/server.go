@@ -60,7 +60,8 @@ func (s *Server) Serve(listener net.Listener) {
 				time.Sleep(100 * time.Millisecond)
 				continue
 			}
-			s.serving.Go(func() { s.serveConnection(conn) })
+			s.serving.Add(1) // until the connection ends, on whichever goroutine
+			go s.serveConnection(conn)
 		}
 	})
 }
@@ -74,17 +75,36 @@ func (s *Server) Close() {
 
 func (s *Server) serveConnection(raw net.Conn) {
 	c := s.connections.open(s.ctx, raw)
-	defer c.release()
+	var caller *caller
+	err := s.guard(func() (err error) {
+		caller, err = s.greet(c)
+		return err
+	})
+	if err != nil {
+		s.end(c, err)
+		return
+	}
+	s.serveCalls(c, caller)
+}
+
+// guard keeps a panic to the connection that met it.
+func (s *Server) guard(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			s.Log.Error("a connection met a fault of the program", "fault", p, "stack", string(debug.Stack()))
+			err = errors.New("a fault of the program")
 		}
 	}()
-	err := s.converse(c)
-	if c.ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		s.Log.Info("dropped a connection", "client", c.address, "reason", err)
+	return work()
+}
+
+func (s *Server) end(c *connection, reason error) {
+	if c.ctx.Err() == nil && !errors.Is(reason, io.EOF) {
+		s.Log.Info("dropped a connection", "client", c.address, "reason", reason)
 		c.linger()
 	}
+	c.release()
+	s.serving.Done()
 }
 
 // The first bytes of the transports. HTTP starts with a letter.
@@ -98,29 +118,30 @@ var alertHandshakeFailure = []byte{21, 3, 3, 0, 2, 2, 40}
 
 var errNeedsTLS = errors.New("this server requires TLS; add ssl=true to the URL")
 
-func (s *Server) converse(c *connection) error {
+// greet returns the caller of a binary connection. It serves HTTP to the end, and then returns io.EOF.
+func (s *Server) greet(c *connection) (*caller, error) {
 	first, err := c.peek()
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case first == firstOfTLS && s.TLS == nil:
 		_, _ = c.Write(alertHandshakeFailure) // the client may be gone
-		return errors.New("the client wants TLS, and " + conf.UseTLS + " is not set")
+		return nil, errors.New("the client wants TLS, and " + conf.UseTLS + " is not set")
 	case first == firstOfTLS:
 		c.startTLS(s.TLS)
 		if first, err = c.peek(); err != nil {
-			return err
+			return nil, err
 		}
 	case s.TLS != nil:
 		c.refusal = errNeedsTLS
 	}
 	switch {
 	case first == transport.StatusStart:
-		return s.serveSASL(c)
+		return s.greetSASL(c)
 	case first == firstOfBinary:
-		return s.serveNoSASL(c)
+		return s.greetNoSASL(c), nil
 	case 'A' <= first && first <= 'Z':
-		return s.serveHTTP(c)
+		return nil, s.serveHTTP(c)
 	}
-	return errors.New("the client speaks neither SASL, nor Thrift's strict binary protocol, nor HTTP")
+	return nil, errors.New("the client speaks neither SASL, nor Thrift's strict binary protocol, nor HTTP")
 }

@@ -15,10 +15,12 @@ import (
 
 func (c *caller) ExecuteStatement(ctx context.Context, req *hiveserver.TExecuteStatementReq) (*hiveserver.TExecuteStatementResp, error) {
 	timeout := time.Duration(min(max(req.QueryTimeout, 0), math.MaxInt32)) * time.Second
+	request := session.Request{SQL: req.Statement, Overlay: req.ConfOverlay, Timeout: timeout}
+	if req.RunAsync {
+		request.Launch = c.launch
+	}
 	h, err := c.submit(ctx, req.SessionHandle, hiveserver.TOperationType_EXECUTE_STATEMENT, req.RunAsync,
-		func(s *session.Session) (*session.Operation, error) {
-			return s.Execute(session.Request{SQL: req.Statement, Overlay: req.ConfOverlay, Timeout: timeout})
-		})
+		func(s *session.Session) (*session.Operation, error) { return s.Execute(request) })
 	return &hiveserver.TExecuteStatementResp{Status: statusOf(err), OperationHandle: h}, nil
 }
 

@@ -116,7 +116,12 @@ func (s *Session) start(req Request, work func(*run) error) (*Operation, error) 
 	}
 	e.activity.begin(op)
 	r := &run{session: s, scope: sc, op: op, ctx: ctx}
-	go op.perform(r, shortest(shortest(req.Timeout, sc.settings.Duration(conf.QueryTimeout)), op.job.TimeLimit), work)
+	timeout := shortest(shortest(req.Timeout, sc.settings.Duration(conf.QueryTimeout)), op.job.TimeLimit)
+	if req.Launch == nil {
+		go op.perform(r, timeout, work)
+	} else {
+		req.Launch(func() { op.perform(r, timeout, work) })
+	}
 	return op, nil
 }
 

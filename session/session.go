@@ -112,6 +112,7 @@ type Request struct {
 	SQL     string
 	Overlay map[string]string // settings for this statement alone
 	Timeout time.Duration     // 0 is none
+	Launch  func(work func()) // must see that work is called soon; nil for a new goroutine
 }
 
 // Execute starts a statement and returns at once. The statement's own errors show in its status.
