@@ -20,7 +20,7 @@ type results struct {
 	fetching sync.Mutex // held for a whole fetch, whose batches must not be reused under it
 
 	mu        sync.Mutex
-	changed   chan struct{} // closed, and replaced, at each change that a side may be waiting for
+	changed   chan struct{} // closed at the next change; nil if nobody waits for one
 	memory    *pool.Account
 	chunks    []chunk
 	spool     *spool
@@ -43,16 +43,21 @@ type chunk struct {
 const vectorOverhead = 200
 
 func newResults(limit int64, memory *pool.Budget, spool *spool) *results {
-	return &results{limit: max(limit, 1), changed: make(chan struct{}), memory: memory.Account("result buffer"), spool: spool}
+	return &results{limit: max(limit, 1), memory: memory.Account("result buffer"), spool: spool}
 }
 
 func (b *results) signal() {
-	close(b.changed)
-	b.changed = make(chan struct{})
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
+	}
 }
 
 // await returns once the buffer has changed. The caller holds b.mu, and holds it again afterwards.
 func (b *results) await(ctx context.Context) error {
+	if b.changed == nil {
+		b.changed = make(chan struct{})
+	}
 	changed := b.changed
 	b.mu.Unlock()
 	defer b.mu.Lock()
@@ -246,7 +251,12 @@ func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, rea
 	if err := op.results.peek(ctx, page, from, max(limit, 0)); err != nil {
 		return err
 	}
-	if err := op.job.Run(ctx, func(t *pool.Task) error { return read(page, t.Yield) }); err != nil {
+	if page.Rows == 0 {
+		err = read(page, ctx.Err) // not worth a wait for a worker
+	} else {
+		err = op.job.Run(ctx, func(t *pool.Task) error { return read(page, t.Yield) })
+	}
+	if err != nil {
 		return op.engine.failure(err, "")
 	}
 	op.results.advance(page.Rows, page.Previews)

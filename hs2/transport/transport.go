@@ -20,7 +20,7 @@ const (
 // ErrTooLarge says that a message is past the transport's limit.
 var ErrTooLarge = errors.New("the message is too large")
 
-// Transport is a thrift.TTransport. A message that it reads may span frames.
+// Transport is a thrift.TRichTransport. A message that it reads may span frames.
 type Transport struct {
 	in     *bufio.Reader
 	out    io.Writer
@@ -29,6 +29,7 @@ type Transport struct {
 	frame  int64 // bytes left in the frame being read
 	left   int64 // bytes that the message being read may still have
 	buffer *[]byte
+	one    [1]byte
 }
 
 // Framed returns a transport that reads messages of up to limit bytes. It starts with a SASL handshake.
@@ -81,6 +82,12 @@ func (t *Transport) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// ReadByte spares Thrift an allocation for each field.
+func (t *Transport) ReadByte() (byte, error) {
+	_, err := t.Read(t.one[:])
+	return t.one[0], err
+}
+
 // RemainingBytes bounds what is left of the message being read.
 func (t *Transport) RemainingBytes() uint64 { return uint64(t.left + t.frame) }
 
@@ -102,6 +109,20 @@ func (t *Transport) Write(p []byte) (int, error) {
 	out := t.Out()
 	*out = append(*out, p...)
 	return len(p), nil
+}
+
+// WriteByte never fails.
+func (t *Transport) WriteByte(b byte) error {
+	out := t.Out()
+	*out = append(*out, b)
+	return nil
+}
+
+// WriteString never fails.
+func (t *Transport) WriteString(s string) (int, error) {
+	out := t.Out()
+	*out = append(*out, s...)
+	return len(s), nil
 }
 
 // Flush sends what was written, in one piece.

@@ -9,8 +9,8 @@ import (
 func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 	o := newOptimizer(env)
 	if readsNothing(root) {
-		o.passes = []pass{{"simplify", o.simplifyAll}}
-		return o.run(root)
+		root = o.simplifyAll(root)
+		return root, o.err
 	}
 	o.passes = []pass{
 		{"simplify", o.simplifyAll},
