@@ -7,18 +7,42 @@ import (
 	"strings"
 
 	fn "skep/exec/function"
+	"skep/exec/function/strictmath"
 	"skep/exec/vector"
 	"skep/sql/coerce"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
 
-// power differs from Go's where Java's does: no power of 1 to NaN or infinity is a number.
-func power(x, y float64) float64 {
-	if math.IsNaN(y) || math.Abs(x) == 1 && math.IsInf(y, 0) {
+// The inverse hyperbolic functions are Spark's own formulas, which lose digits near 0 and for negative numbers.
+
+var squaresOverflowFrom = math.Sqrt(math.MaxFloat64)
+
+func asinh(x float64) float64 {
+	if math.Abs(x) >= squaresOverflowFrom {
+		return math.Copysign(strictmath.Log(math.Abs(x))+math.Ln2, x)
+	}
+	return strictmath.Log(x + math.Sqrt(float64(x*x)+1))
+}
+
+func acosh(x float64) float64 {
+	switch {
+	case x >= squaresOverflowFrom:
+		return strictmath.Log(x) + math.Ln2
+	case x < 1:
 		return math.NaN()
 	}
-	return exactPow(x, y)
+	return strictmath.Log(x + math.Sqrt(float64(x*x)-1))
+}
+
+func atanh(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) }
+
+// acos keeps the digits that Go's loses near 1, where short distances on a sphere lie.
+func acos(x float64) float64 {
+	if x > 0.5 {
+		return 2 * math.Asin(math.Sqrt((1-x)/2))
+	}
+	return math.Acos(x)
 }
 
 func logarithm(above float64, f func(float64) float64) fn.Binder {
@@ -38,7 +62,7 @@ func logToBase(c *fn.Call) *plan.Expr {
 		if base <= 0 || x <= 0 {
 			return 0, fn.ErrNull
 		}
-		return math.Log(x) / math.Log(base), nil
+		return strictmath.Log(x) / strictmath.Log(base), nil
 	}))(c)
 }
 

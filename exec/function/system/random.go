@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	fn "skep/exec/function"
+	"skep/exec/function/strictmath"
 	"skep/exec/function/codec"
 	"skep/exec/vector"
 	"skep/sql/coerce"
@@ -44,8 +45,8 @@ func (r *xorShift) gaussian() float64 {
 	}
 	for {
 		x, y := 2*r.float()-1, 2*r.float()-1
-		if s := x*x + y*y; s < 1 && s != 0 {
-			factor := math.Sqrt(-2 * math.Log(s) / s)
+		if s := float64(x*x) + float64(y*y); s < 1 && s != 0 {
+			factor := math.Sqrt(-2 * strictmath.Log(s) / s)
 			r.spare = y * factor
 			return x * factor
 		}
