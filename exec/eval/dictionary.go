@@ -1,23 +1,53 @@
 package eval
 
 import (
+	"slices"
+
 	"skep/exec/vector"
 	"skep/sql/plan"
 	"skep/sql/types"
 )
 
-// suitsDictionary reports whether e depends on one string column alone and may run on all of its dictionary.
+// suitsDictionary reports whether e depends on one string alone and may run on all of its dictionary.
 func (c *compiler) suitsDictionary(e *plan.Expr) bool {
 	if c.noDicts || e.Op == plan.OpIsNull || e.Op == plan.OpIsNotNull {
 		return false
 	}
-	cols := plan.ReadBy(e)
-	return len(cols) == 1 && cols[0].Type.Kind == types.KindString && Total(e)
+	source := soleString(e)
+	return source != nil && source != e && Total(e)
 }
 
-// dictionaryMap computes an expression once for each entry of its column's dictionary.
+// soleString returns the string column, or field of a column, that is all that e reads; or nil.
+func soleString(e *plan.Expr) *plan.Expr {
+	cols := plan.ReadBy(e)
+	if len(cols) != 1 || cols[0].Type.Kind != types.KindString && cols[0].Type.Kind != types.KindStruct {
+		return nil
+	}
+	reads := readsOf(cols[0].ID, e)
+	if len(reads) == 0 || reads[0].Type.Kind != types.KindString || slices.ContainsFunc(reads[1:], func(x *plan.Expr) bool { return !x.Equal(reads[0]) }) {
+		return nil
+	}
+	return reads[0]
+}
+
+// readsOf returns each use of a column in e, with the fields that are taken from it.
+func readsOf(col plan.ColID, e *plan.Expr) (reads []*plan.Expr) {
+	root := e
+	for root.Op == plan.OpField {
+		root = root.Args[0]
+	}
+	if root.Op == plan.OpColumn && root.Col == col {
+		return []*plan.Expr{e}
+	}
+	for _, operand := range root.Operands() {
+		reads = append(reads, readsOf(col, operand)...)
+	}
+	return reads
+}
+
+// dictionaryMap computes an expression once for each entry of its source's dictionary.
 type dictionaryMap struct {
-	source int
+	source node
 	root   node
 	frame  frame
 	input  [1]*vector.Vector
@@ -30,13 +60,27 @@ type dictionaryMap struct {
 }
 
 func (c *compiler) overDictionary(e *plan.Expr) (node, error) {
-	s, inner, err := c.enter(e, nil)
+	read := soleString(e)
+	source, err := c.compile(read)
+	if err != nil {
+		return nil, err
+	}
+	if read.Op == plan.OpField { // within, it stands in its column's place
+		entry := plan.Column{ID: plan.ReadBy(read)[0].ID, Name: read.Name, Type: read.Type}
+		e = e.Rewrite(func(x *plan.Expr) *plan.Expr {
+			if x.Equal(read) {
+				return entry.Ref()
+			}
+			return x
+		})
+	}
+	_, inner, err := c.enter(e, nil)
 	if err != nil {
 		return nil, err
 	}
 	inner.noDicts, inner.memoLimit = true, 0
 	root, err := inner.compile(e)
-	return &dictionaryMap{source: s.sources[0], root: root, results: vector.New(e.Type), out: vector.New(e.Type)}, err
+	return &dictionaryMap{source: source, root: root, results: vector.New(e.Type), out: vector.New(e.Type)}, err
 }
 
 func (d *dictionaryMap) compute(v *vector.Vector) (*vector.Vector, error) {
@@ -54,7 +98,10 @@ func (d *dictionaryMap) add(entries *vector.Vector) error {
 }
 
 func (d *dictionaryMap) eval(f *frame) (*vector.Vector, error) {
-	v := f.cols[d.source]
+	v, err := d.source.eval(f)
+	if err != nil {
+		return nil, err
+	}
 	if v.Dict == nil || v.Dict.Stamp() == 0 {
 		return d.compute(v)
 	}

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"cmp"
+
 	"skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -105,11 +107,11 @@ func isNull(want bool) function.Kernel {
 
 func field(k int) function.Kernel {
 	return func(args []*vector.Vector, n int, out *vector.Vector) error {
-		if s := args[0]; s.Dict != nil {
-			out.Take(s.Dict.Children[k], s.Codes)
-		} else {
-			out.Take(s.Children[k], vector.Identity(n))
+		s, rows := args[0].Dict, args[0].Codes
+		if s == nil {
+			s, rows = args[0], vector.Identity(n)
 		}
+		out.Take(cmp.Or(s.Children[k].Coded, s.Children[k]), rows)
 		out.Const = false
 		out.Nulls.Union(args[0].Nulls)
 		return nil

@@ -56,6 +56,9 @@ type Vector struct {
 	// Children are flat: an array's elements, a map's keys and values, or a struct's fields.
 	Children []*Vector
 
+	// Coded, if not nil, has the same rows in dictionary form. A reader sets it on a finished child, which must be flat.
+	Coded *Vector
+
 	// Data holds the fixed-width values, or all strings' bytes.
 	Data []byte
 
@@ -85,7 +88,7 @@ func New(t *types.Type) *Vector {
 // Reset makes v empty, flat and narrow, and keeps its memory.
 func (v *Vector) Reset() {
 	v.n, v.width, v.stamp, v.hashed = 0, widths[v.Type.Kind], 0, nil
-	v.Wide, v.Const, v.Dict = false, false, nil
+	v.Wide, v.Const, v.Dict, v.Coded = false, false, nil, nil
 	v.Nulls, v.Data, v.Codes = v.Nulls[:0], v.Data[:0], v.Codes[:0]
 	if v.width == 0 && v.Type.Kind != types.KindStruct {
 		v.Offsets = append(v.Offsets[:0], 0)

@@ -12,11 +12,12 @@ type leafStream struct {
 	// The rows last read.
 	rowDefs, rowReps []int32
 	rowValues        *vector.Vector
+	rowCodes         []int32 // in place of rowValues, while all are strings of the dictionary
 }
 
 // readRows moves on by n rows. Unless it is to keep them, it decodes no page that it can pass.
 func (s *leafStream) readRows(n int, keep bool) error {
-	s.rowDefs, s.rowReps = s.rowDefs[:0], s.rowReps[:0]
+	s.rowDefs, s.rowReps, s.rowCodes = s.rowDefs[:0], s.rowReps[:0], s.rowCodes[:0]
 	s.rowValues.Reset()
 	for {
 		end, rows := s.endOfRows(n)
@@ -65,9 +66,17 @@ func (s *leafStream) advance(end int, keep bool) {
 		return
 	}
 	s.rowDefs, s.rowReps = keepLevels(s.rowDefs, s.defs, from, end, s.leaf.def), keepLevels(s.rowReps, s.reps, from, end, 0)
-	if values > 0 && s.coded {
+	switch {
+	case values == 0:
+	case s.coded && s.rowValues.Width() == 0 && s.rowValues.Len() == 0:
+		s.rowCodes = append(s.rowCodes, s.codes[first:s.value]...)
+	case s.coded:
 		s.rowValues.AppendRows(s.dict, s.codes[first:s.value])
-	} else if values > 0 {
+	default:
+		if len(s.rowCodes) > 0 {
+			s.rowValues.AppendRows(s.dict, s.rowCodes)
+			s.rowCodes = s.rowCodes[:0]
+		}
 		s.rowValues.AppendRange(s.plain, first, s.value)
 	}
 }
@@ -91,4 +100,4 @@ func countAtLeast(levels []int32, least int32) (n int) {
 }
 
 // isFull reports whether every entry of the rows last read has a value.
-func (s *leafStream) isFull() bool { return s.rowValues.Len() == len(s.rowDefs) }
+func (s *leafStream) isFull() bool { return s.rowValues.Len()+len(s.rowCodes) == len(s.rowDefs) }

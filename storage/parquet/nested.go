@@ -16,6 +16,7 @@ type assembler struct {
 	stream   *leafStream
 	children []*assembler
 	groups   *vector.Vector // for a VARIANT: its group, as a struct
+	coded    *vector.Vector // for a leaf: its rows in dictionary form
 	scratch  []int32
 }
 
@@ -52,7 +53,7 @@ func (c *nestedColumn) match(n *node, t *types.Type, parts types.Parts, opts Opt
 		return a, nil
 	case n.leaf != nil && !t.IsNested():
 		convert, err := n.leaf.conversionTo(t, opts)
-		a.stream = c.addStream(n.leaf, t, convert)
+		a.stream, a.coded = c.addStream(n.leaf, t, convert), vector.New(t)
 		return a, err
 	case n.kind == types.KindStruct && t.Kind == types.KindVariant:
 		return c.matchVariant(n, opts)
@@ -197,11 +198,16 @@ func (a *assembler) buildLeaf(out *vector.Vector, def int32) {
 	if !s.isFull() {
 		rows = countAtLeast(s.rowDefs, def)
 	}
-	switch values {
-	case rows:
+	switch {
+	case len(s.rowCodes) > 0:
+		a.buildCoded(def, rows)
+		out.AppendRange(a.coded, 0, rows)
+		out.Coded = a.coded
+		return
+	case values == rows:
 		out.AppendRange(s.rowValues, 0, rows)
 		return
-	case 0:
+	case values == 0:
 		out.AppendNulls(rows)
 		return
 	}
@@ -215,6 +221,24 @@ func (a *assembler) buildLeaf(out *vector.Vector, def int32) {
 	}
 	out.AppendRows(s.rowValues, a.scratch[:rows])
 	s.rowValues.Truncate(values)
+}
+
+func (a *assembler) buildCoded(def int32, rows int) {
+	s := a.stream
+	a.coded.Reset()
+	if rows == len(s.rowCodes) {
+		copy(a.coded.SetDict(s.dict, rows), s.rowCodes)
+		return
+	}
+	codes, last := a.coded.SetDict(s.dict, rows+1), len(s.rowCodes)-1
+	a.scratch = vector.Sized(a.scratch, rows+1) // by row: its level
+	row, value := 0, 0
+	for _, entryDef := range s.rowDefs {
+		codes[row], a.scratch[row] = s.rowCodes[min(value, last)], entryDef
+		row, value = row+vector.Count(entryDef >= def), value+vector.Count(entryDef >= s.leaf.def)
+	}
+	a.coded.Truncate(rows)
+	markNulls(a.coded, a.scratch[:rows], s.leaf.def)
 }
 
 // consistent reports whether every child has the rows that its parent counts on.

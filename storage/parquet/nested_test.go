@@ -8,6 +8,7 @@ import (
 
 	other "github.com/parquet-go/parquet-go"
 
+	"skep/exec/vector"
 	"skep/exec/vector/vectortest"
 	"skep/storage/storagetest"
 )
@@ -60,6 +61,43 @@ func TestNestedRowsAreFoundPastManyPages(t *testing.T) {
 			if text != want[row] {
 				t.Fatalf("row %d is %s, want %s", row, text, want[row])
 			}
+		}
+	}
+}
+
+func TestNestedStringsOutgrowTheirDictionary(t *testing.T) {
+	type inner struct {
+		Text *string `parquet:"text,optional,dict"`
+	}
+	type outer struct {
+		Inner *inner `parquet:"inner,optional"`
+	}
+	records := make([]outer, 9000)
+	for i := range records {
+		if i%7 != 0 {
+			records[i].Inner = &inner{}
+		}
+		if i%7 > 1 {
+			records[i].Inner.Text = new(fmt.Sprint(i / 10))
+		}
+	}
+	var file bytes.Buffer
+	if err := other.Write(&file, records, other.PageBufferSize(512), other.DictionaryMaxBytes(2000)); err != nil {
+		t.Fatal(err)
+	}
+	f, files := newFormat(t, ""), storagetest.Files(file.Bytes())
+	schema, err := f.InferSchema(t.Context(), files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, rows, err := storagetest.Read(f, files, schema, nil, vector.Identity)
+	if err != nil || len(rows) != len(records) {
+		t.Fatalf("read %d rows: %v", len(rows), err)
+	}
+	for i := range records {
+		c := got.Cols[0].Cell(i)
+		if c.IsNull() != (i%7 == 0) || i%7 == 1 && !c.Field(0).IsNull() || i%7 > 1 && c.Field(0).Str() != *records[i].Inner.Text {
+			t.Fatalf("row %d is %v", i, c.Value())
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	fn "skep/exec/function"
-	"skep/exec/function/strictmath"
 	"skep/exec/function/codec"
+	"skep/exec/function/strictmath"
 	"skep/exec/vector"
 	"skep/sql/coerce"
 	"skep/sql/plan"
