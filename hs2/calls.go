@@ -1,6 +1,7 @@
 package hs2
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -20,6 +21,7 @@ type callLoop struct {
 	protocol   thrift.TProtocol
 	started    func() // the work of the statement that the last call started, or nil
 	statements overrun
+	lasted     atomic.Bool // the last statement did, so the next starts on a goroutine of its own
 }
 
 func (s *Server) serveCalls(c *connection, caller *caller) {
@@ -38,21 +40,28 @@ func (l *callLoop) serve() {
 	for {
 		err := l.server.guard(l.answer)
 		work := l.started
-		if l.started = nil; err != nil {
-			if work != nil {
-				go work()
+		switch l.started = nil; {
+		case work == nil:
+		case err != nil || l.lasted.Load():
+			go l.run(work)
+		default:
+			span := l.statements.begin()
+			if l.run(work); l.statements.end(span) {
+				return
 			}
+		}
+		if err != nil {
 			l.caller.closeSessions()
 			l.server.end(l.connection, err)
 			return
 		}
-		if work != nil {
-			span := l.statements.begin()
-			if work(); l.statements.end(span) {
-				return
-			}
-		}
 	}
+}
+
+func (l *callLoop) run(work func()) {
+	start := time.Now()
+	work()
+	l.lasted.Store(time.Since(start) > relieveAfter)
 }
 
 func (l *callLoop) answer() error {
