@@ -21,7 +21,7 @@ type callLoop struct {
 	protocol   thrift.TProtocol
 	started    func() // the work of the statement that the last call started, or nil
 	statements overrun
-	lasted     atomic.Bool // the last statement did, so the next starts on a goroutine of its own
+	lasted     atomic.Bool // the last statement was long, so the next starts on a goroutine of its own
 }
 
 func (s *Server) serveCalls(c *connection, caller *caller) {
