@@ -347,7 +347,7 @@ func (v *Vector) appendStrings(src *Vector, rows []int32) {
 	if cap(v.Data) == 0 {
 		v.Data = Lease[byte](end + shortString)
 	}
-	to, from := Sized(v.Data, end+shortString), src.Data[:cap(src.Data)]
+	to, from := Sized(v.Data, end+shortString), src.Data[:cap(src.Data)] // so that the last strings get the short copy too
 	for i, row := range rows {
 		if at := src.Offsets[row]; ends[i]-start <= shortString && at+shortString <= len(from) {
 			CopyShort((*[shortString]byte)(to[start:]), (*[shortString]byte)(from[at:]))

@@ -1,9 +1,11 @@
 package strictmath
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 )
 
@@ -30,10 +32,18 @@ func TestWholePowersAreWithinOneStep(t *testing.T) {
 	}
 }
 
-func TestPowersOfTenAndTheirLogarithmsAreExact(t *testing.T) {
+func TestSmallPowersOfTenAreExact(t *testing.T) {
 	for n := range 23 {
-		if x := math.Pow10(n); Pow(10, float64(n)) != x || Log10(x) != float64(n) {
-			t.Errorf("pow(10, %d) is %v, and log10(%v) is %v", n, Pow(10, float64(n)), x, Log10(x))
+		if x := math.Pow10(n); Pow(10, float64(n)) != x {
+			t.Errorf("pow(10, %d) is %v", n, Pow(10, float64(n)))
+		}
+	}
+}
+
+func TestPowersOfTenHaveWholeLogarithms(t *testing.T) {
+	for n := -300; n <= 300; n++ {
+		if x, _ := strconv.ParseFloat(fmt.Sprint("1e", n), 64); Log10(x) != float64(n) {
+			t.Errorf("log10(%v) is %v", x, Log10(x))
 		}
 	}
 }
