@@ -9,11 +9,23 @@ import (
 	"skep/storage"
 )
 
-// bound is a range that a column lies in. A NULL end is open.
+// bound is a range that a value lies in. Its Column is not set.
 type bound struct {
-	col      plan.Column
-	min, max types.Value
-	pieces   []storage.Bound // if there are any, it lies in one of them too
+	of *plan.Expr // in the end, a column or a field within a column's structs
+	storage.Bound
+}
+
+func between(of *plan.Expr, least, greatest types.Value) bound {
+	return bound{of, storage.Bound{Min: least, Max: greatest}}
+}
+
+// storedAt returns the column that e is, or is a field of, and the way there.
+func storedAt(e *plan.Expr) (col plan.ColID, path []int, ok bool) {
+	if e.Op == plan.OpField {
+		col, path, ok = storedAt(e.Args[0])
+		return col, append(path, e.Index), ok
+	}
+	return e.Col, nil, e.Op == plan.OpColumn
 }
 
 // mostPieces keeps the test of a file's range quick.
@@ -25,7 +37,7 @@ func boundsOf(cond *plan.Expr) (bounds []bound) {
 		if term.Op == plan.OpOr {
 			bounds = append(bounds, boundsOfAny(term.Args)...)
 		} else if b, ok := rangeOf(term); ok {
-			if b, ok = boundBeneath(term.Args[0], b); ok {
+			if b, ok = b.beneath(); ok {
 				bounds = append(bounds, b)
 			}
 		}
@@ -50,7 +62,7 @@ func boundsOfAny(alternatives []*plan.Expr) []bound {
 	return hulls
 }
 
-func (b bound) sameColumn(o bound) bool { return b.col.ID == o.col.ID }
+func (b bound) sameColumn(o bound) bool { return b.of.Equal(o.of) }
 
 // perColumn leaves one bound for each column, with the first end that is known on each side.
 func perColumn(bounds []bound) (each []bound) {
@@ -60,44 +72,62 @@ func perColumn(bounds []bound) (each []bound) {
 			each = append(each, b)
 			continue
 		}
-		if each[i].min.IsNull() {
-			each[i].min = b.min
+		if each[i].Min.IsNull() {
+			each[i].Min = b.Min
 		}
-		if each[i].max.IsNull() {
-			each[i].max = b.max
+		if each[i].Max.IsNull() {
+			each[i].Max = b.Max
 		}
 	}
 	return each
 }
 
-// rangeOf returns the range to which e confines its first operand. Of the column, only the type is set.
+// rangeOf returns the range to which e confines its first operand, or itself if it is a stored boolean.
 func rangeOf(e *plan.Expr) (b bound, ok bool) {
-	if len(e.Args) == 0 || slices.ContainsFunc(e.Args[1:], func(x *plan.Expr) bool { return x.Op != plan.OpLiteral || x.Value.IsNull() }) {
+	if _, _, stored := storedAt(e); stored {
+		return between(e, types.BoolValue(true), types.BoolValue(true)), true
+	} else if len(e.Args) == 0 || slices.ContainsFunc(e.Args[1:], func(x *plan.Expr) bool { return x.Op != plan.OpLiteral || x.Value.IsNull() }) {
 		return b, false
 	}
-	b.col.Type = e.Args[0].Type
+	b.of = e.Args[0]
 	switch e.Op {
 	case plan.OpIsNotNull:
+	case plan.OpNot:
+		b.Min, b.Max = types.BoolValue(false), types.BoolValue(false)
+	case plan.OpCall:
+		return prefixRange(e)
 	case plan.OpEq, plan.OpSame, plan.OpIn:
 		if len(e.Args) == 1 {
 			return b, false
 		}
-		b.min, b.max = e.Args[1].Value, e.Args[1].Value
+		b.Min, b.Max = e.Args[1].Value, e.Args[1].Value
 		for _, x := range e.Args[2:] {
-			b = b.around(bound{min: x.Value, max: x.Value})
+			b = b.around(between(b.of, x.Value, x.Value))
 		}
 	case plan.OpLt:
-		b.max = nextTo(b.col.Type, e.Args[1].Value, -1)
+		b.Max = nextTo(b.of.Type, e.Args[1].Value, -1)
 	case plan.OpLe:
-		b.max = e.Args[1].Value
+		b.Max = e.Args[1].Value
 	case plan.OpGt:
-		b.min = nextTo(b.col.Type, e.Args[1].Value, 1)
+		b.Min = nextTo(b.of.Type, e.Args[1].Value, 1)
 	case plan.OpGe:
-		b.min = e.Args[1].Value
+		b.Min = e.Args[1].Value
 	default:
 		return b, false
 	}
 	return b, true
+}
+
+// beneath turns b into a bound on what is stored.
+func (b bound) beneath() (bound, bool) {
+	if _, _, stored := storedAt(b.of); stored {
+		return b, true
+	} else if d, arg, ok := daysBeneath(b); ok {
+		return d.boundOn(arg).beneath()
+	} else if whole, ok := boundOnWholeText(b); ok {
+		return whole.beneath()
+	}
+	return boundThrough(b)
 }
 
 // nextTo steps past a date or time, so that d < '2020-02-01' skips the files of February.
@@ -114,7 +144,7 @@ func (b bound) around(o bound) bound {
 		if x.IsNull() || y.IsNull() {
 			return types.Null
 		}
-		switch order, ok := types.Compare(b.col.Type, x, y); {
+		switch order, ok := types.Compare(b.of.Type, x, y); {
 		case !ok:
 			return types.Null
 		case order == direction:
@@ -126,12 +156,12 @@ func (b bound) around(o bound) bound {
 	if len(pieces) > mostPieces {
 		pieces = nil
 	}
-	return bound{b.col, further(b.min, o.min, -1), further(b.max, o.max, 1), pieces}
+	return bound{b.of, storage.Bound{Min: further(b.Min, o.Min, -1), Max: further(b.Max, o.Max, 1), Pieces: pieces}}
 }
 
 func (b bound) asPieces() []storage.Bound {
-	if b.pieces == nil {
-		return []storage.Bound{{Min: b.min, Max: b.max}}
+	if b.Pieces == nil {
+		return []storage.Bound{b.Bound}
 	}
-	return b.pieces
+	return b.Pieces
 }

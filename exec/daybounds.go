@@ -21,40 +21,37 @@ var unitDays = map[string]int64{
 	"day": 1, "dd": 1, "hour": 1, "minute": 1, "second": 1,
 }
 
-// boundBeneath turns a bound on e, such as year(d) or to_date(ts), into one on the column that e follows.
-func boundBeneath(e *plan.Expr, b bound) (bound, bool) {
-	switch {
-	case e.Op == plan.OpColumn:
-		b.col = e.Column()
-		return b, true
+// daysBeneath turns a bound on such as year(d) or to_date(ts) into the days of that argument.
+func daysBeneath(b bound) (_ days, arg *plan.Expr, ok bool) {
+	switch e := b.of; {
 	case e.Op == plan.OpCall && e.Name == "year" && e.Args[0].Type.Kind == types.KindDate:
 		start := func(year int64) int64 { return datetime.Days(int(min(max(year, -1e6), 1e6)), 1, 1) }
 		first, last := ends(b)
-		return days{start(first), start(min(last, 1e6)+1) - 1}.beneath(e.Args[0])
+		return days{start(first), start(min(last, 1e6)+1) - 1}, e.Args[0], true
 	case !e.Type.IsDatetime():
 	case e.Op == plan.OpCast && e.Args[0].Type.IsDatetime():
-		return daysOf(e.Type, b).widened(1, 1).beneath(e.Args[0]) // no zone is a day from UTC
+		return daysOf(b).widened(1, 1), e.Args[0], true // no zone is a day from UTC
 	case e.Op == plan.OpCall && e.Name == "trunc":
-		return daysOf(e.Type, b).untruncated(e.Args[1]).beneath(e.Args[0])
+		return daysOf(b).untruncated(e.Args[1]), e.Args[0], true
 	case e.Op == plan.OpCall && e.Name == "date_trunc":
-		return daysOf(e.Type, b).untruncated(e.Args[0]).beneath(e.Args[1])
+		return daysOf(b).untruncated(e.Args[0]), e.Args[1], true
 	}
-	return b, false
+	return days{}, nil, false
 }
 
 func ends(b bound) (first, last int64) {
-	if first, last = math.MinInt64, math.MaxInt64; !b.min.IsNull() {
-		first = b.min.Int()
+	if first, last = math.MinInt64, math.MaxInt64; !b.Min.IsNull() {
+		first = b.Min.Int()
 	}
-	if !b.max.IsNull() {
-		last = b.max.Int()
+	if !b.Max.IsNull() {
+		last = b.Max.Int()
 	}
 	return first, last
 }
 
-func daysOf(t *types.Type, b bound) days {
+func daysOf(b bound) days {
 	first, last := ends(b)
-	if t.Kind != types.KindDate {
+	if b.of.Type.Kind != types.KindDate {
 		first, last = datetime.FloorDiv(first, datetime.Day), datetime.FloorDiv(last, datetime.Day)
 	}
 	return days{min(max(first, -2*openDay), 2*openDay), min(max(last, -2*openDay), 2*openDay)}
@@ -72,18 +69,18 @@ func (d days) untruncated(unit *plan.Expr) days {
 	return d.widened(1, 4*openDay)
 }
 
-// beneath is boundBeneath for a date or timestamp that falls on these days.
-func (d days) beneath(e *plan.Expr) (bound, bool) {
+// boundOn returns the bound on a date or timestamp that falls on these days.
+func (d days) boundOn(e *plan.Expr) bound {
 	perDay := datetime.Day
 	if e.Type.Kind == types.KindDate {
 		perDay = 1
 	}
-	b := bound{min: types.Null, max: types.Null}
+	b := bound{of: e}
 	if d.first > -openDay {
-		b.min = types.IntValue(min(d.first, openDay) * perDay)
+		b.Min = types.IntValue(min(d.first, openDay) * perDay)
 	}
 	if d.last < openDay {
-		b.max = types.IntValue((max(d.last, -openDay)+1)*perDay - 1)
+		b.Max = types.IntValue((max(d.last, -openDay)+1)*perDay - 1)
 	}
-	return boundBeneath(e, b)
+	return b
 }

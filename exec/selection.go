@@ -21,9 +21,19 @@ func selectionOf(n *plan.Scan, cond *plan.Expr, filters []keyFilter) (s storage.
 		}
 		bounds := boundsOf(term)
 		for _, b := range bounds {
-			s.Bounds = append(s.Bounds, storage.Bound{Column: ordinal(b.col.ID), Min: b.min, Max: b.max, Pieces: b.pieces})
+			col, path, _ := storedAt(b.of)
+			if b.Column = ordinal(col); path == nil {
+				s.Bounds = append(s.Bounds, b.Bound)
+			} else {
+				s.Hints = append(s.Hints, storage.Hint{Bound: b.Bound, Path: path})
+			}
 		}
-		exact := len(bounds) > 0 && term.Op != plan.OpIn && term.Args[0].Op == plan.OpColumn // but for its ends
+		if term.Op == plan.OpIsNull {
+			if col, path, ok := storedAt(term.Args[0]); ok {
+				s.Hints = append(s.Hints, storage.Hint{Bound: storage.Bound{Column: ordinal(col)}, Path: path, IsNull: true})
+			}
+		}
+		exact := len(bounds) > 0 && (term.Op.IsComparison() || term.Op == plan.OpIsNotNull) && term.Args[0].Op == plan.OpColumn // but for its ends
 		if exact || term.Volatile() || term.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
 			continue
 		}

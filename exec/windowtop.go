@@ -19,8 +19,8 @@ const (
 // rankFilters tells a window beneath a condition how high a rank may be.
 func rankFilters(cond *plan.Expr) (filters []keyFilter) {
 	for _, b := range boundsOf(cond) {
-		if b.col.Type.IsIntegral() && !b.max.IsNull() && b.max.Int() > 0 && !cond.Volatile() {
-			filters = append(filters, keyFilter{b.col.ID, &keySet{max: b.max.Int()}})
+		if b.of.Op == plan.OpColumn && b.of.Type.IsIntegral() && !b.Max.IsNull() && b.Max.Int() > 0 && !cond.Volatile() {
+			filters = append(filters, keyFilter{b.of.Col, &keySet{max: b.Max.Int()}})
 		}
 	}
 	return filters

@@ -183,6 +183,12 @@ func (t *FileTable) divide(s Selection) (data, partition Selection) {
 			data.Bounds = append(data.Bounds, b)
 		}
 	}
+	for _, h := range s.Hints {
+		if place, ok := placeOf(h.Column); ok && !place.partition {
+			h.Column = place.index
+			data.Hints = append(data.Hints, h)
+		}
+	}
 	if s.Lead != nil {
 		if place, ok := placeOf(s.Lead.Column); ok && !place.partition {
 			data.Lead = new(*s.Lead)

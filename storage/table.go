@@ -29,10 +29,11 @@ type Request struct {
 type Selection struct {
 	Bounds     []Bound
 	Conditions []Condition
+	Hints      []Hint
 	Lead       *Lead // or nil
 }
 
-// IsAll reports whether s skips nothing.
+// IsAll reports whether s skips no partition.
 func (s Selection) IsAll() bool { return len(s.Bounds) == 0 && len(s.Conditions) == 0 }
 
 // Allows reports whether a partition may have wanted rows. value returns a column's value there, if that is known.
@@ -71,6 +72,15 @@ type Bound struct {
 	Column   int         // position in the schema
 	Min, Max types.Value // inclusive; NULL is unbounded
 	Pieces   []Bound     // if there are any, each value is within one of them too
+	// Misses, if set, reports whether no value from lo to hi is wanted, though Min and Max allow some. Neither end is NULL.
+	Misses func(lo, hi types.Value) bool
+}
+
+// Hint is what only the statistics within a file can test: a Bound on a field of a struct, or that a value is NULL.
+type Hint struct {
+	Bound
+	Path   []int // the fields from the column down
+	IsNull bool  // in place of a range
 }
 
 // Excludes reports whether no value of type t from lo to hi is within b. A NULL end is unknown.
@@ -82,7 +92,7 @@ func (b Bound) Excludes(t *types.Type, lo, hi types.Value) bool {
 		order, ok := types.Compare(t, x, y)
 		return ok && order < 0
 	}
-	return before(hi, b.Min) || before(b.Max, lo) ||
+	return before(hi, b.Min) || before(b.Max, lo) || b.Misses != nil && !lo.IsNull() && !hi.IsNull() && b.Misses(lo, hi) ||
 		len(b.Pieces) > 0 && !slices.ContainsFunc(b.Pieces, func(piece Bound) bool { return !piece.Excludes(t, lo, hi) })
 }
 

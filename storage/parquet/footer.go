@@ -42,10 +42,16 @@ type fileMetaData struct {
 }
 
 type rowGroup struct {
-	Columns []struct {
-		MetaData chunkMetaData `thrift:"3,optional"`
-	} `thrift:"1,required"`
-	NumRows int64 `thrift:"3,required"`
+	Columns []columnChunk `thrift:"1,required"`
+	NumRows int64         `thrift:"3,required"`
+}
+
+type columnChunk struct {
+	MetaData          chunkMetaData `thrift:"3,optional"`
+	OffsetIndexOffset int64         `thrift:"4,optional"`
+	OffsetIndexLength int32         `thrift:"5,optional"`
+	ColumnIndexOffset int64         `thrift:"6,optional"`
+	ColumnIndexLength int32         `thrift:"7,optional"`
 }
 
 type chunkMetaData struct {

@@ -3,6 +3,7 @@ package parquet
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"skep/exec/vector"
 	"skep/sql/types"
@@ -32,6 +33,7 @@ type scan struct {
 	Options
 	files       []storage.File
 	footers     []*footer
+	tests       [][]leafTest  // by file
 	columns     []types.Field // as requested
 	parts       []types.Parts // of each
 	batchRows   int
@@ -56,11 +58,11 @@ func (f *parquetFormat) Scan(ctx context.Context, files []storage.File, schema [
 		return nil, err
 	}
 	for i, footer := range s.footers {
-		excluded := footer.excluder(schema, req.Bounds, f.Options)
+		s.tests = append(s.tests, footer.leafTests(schema, req.Selection, f.Options))
 		first := int64(0)
 		for g := range footer.RowGroups {
 			group := &footer.RowGroups[g]
-			if group.NumRows > 0 && !excluded(group) {
+			if group.NumRows > 0 && !slices.ContainsFunc(s.tests[i], func(t leafTest) bool { return t.excludesGroup(group) }) {
 				s.splits, s.rows = append(s.splits, split{file: i, group: g, rows: group.NumRows, first: first}), s.rows+group.NumRows
 			}
 			first += group.NumRows
@@ -100,6 +102,7 @@ type reader struct {
 	start     int64               // the first row of split that it was given, or -1
 	base      int64               // the batch's first row
 	next, end int64
+	unwanted  []rowRange // of split, by their starts, less those that it has passed
 	columns   []column
 }
 
@@ -122,6 +125,9 @@ func (r *reader) Open(ctx context.Context, i int) (err error) {
 	shelf := r.scan.shelves.enter(i, len(r.columns)) // first, as it may be the one in use
 	r.leaveSplit()
 	r.split, r.number, r.shelf, r.start, r.next, r.end = split, i, shelf, -1, 0, split.rows
+	if r.unwanted, err = r.unwantedRows(); err != nil {
+		return storage.ReadError(r.scan.files[split.file], "NO_HINT", err)
+	}
 	return nil
 }
 
@@ -148,7 +154,17 @@ func (r *reader) Confine(part int) {
 }
 
 func (r *reader) Next() (int, error) {
+	for len(r.unwanted) > 0 && r.unwanted[0].start <= r.next {
+		if r.next = max(r.next, r.unwanted[0].end); r.next > r.end {
+			r.next = r.end // the rest of the range is in later parts
+			break
+		}
+		r.unwanted = r.unwanted[1:]
+	}
 	r.base, r.next = r.next, min(r.next+int64(r.scan.batchRows), r.end)
+	if len(r.unwanted) > 0 {
+		r.next = max(r.base, min(r.next, r.unwanted[0].start))
+	}
 	return int(r.next - r.base), nil
 }
 

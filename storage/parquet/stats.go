@@ -13,21 +13,36 @@ import (
 	"skep/storage/julian"
 )
 
+// recordedRange returns the least and the greatest value as a chunk's writer gave them, or nil.
+func (l *leaf) recordedRange(chunk *chunkMetaData) (least, greatest []byte) {
+	stats := &chunk.Statistics
+	// The older fields compare bytes as signed, which is right only for signed integers.
+	if stats.MinValue == nil && rawTypes[l.physical].IsIntegral() && !l.unsigned {
+		return stats.Min, stats.Max
+	}
+	return stats.MinValue, stats.MaxValue
+}
+
 // extremes returns a chunk's least and greatest value as type t, or NULLs if they cannot be trusted.
 func (l *leaf) extremes(chunk *chunkMetaData, t *types.Type, opts Options) (lo, hi types.Value) {
-	stats := &chunk.Statistics
-	least, greatest := stats.MinValue, stats.MaxValue
-	// The older fields compare bytes as signed, which is right only for signed integers.
-	if least == nil && rawTypes[l.physical].IsIntegral() && !l.unsigned {
-		least, greatest = stats.Min, stats.Max
+	if t.IsFloating() { // writers leave NaN out of the range, though Spark puts it above all
+		return types.Null, types.Null
 	}
+	least, greatest := l.recordedRange(chunk)
+	return l.decodeRange(least, greatest, t, opts)
+}
+
+// decodeRange gives NULLs for what cannot be trusted. The range of a float says nothing of NaN.
+func (l *leaf) decodeRange(least, greatest []byte, t *types.Type, opts Options) (lo, hi types.Value) {
 	convert, err := l.conversionTo(t, opts)
-	// Writers leave NaN out of a float's range, though Spark puts it above all; INT96 has no defined order.
-	if err != nil || t.IsFloating() || l.physical == format.Int96 {
+	if err != nil || l.physical == format.Int96 { // which has no defined order
 		return types.Null, types.Null
 	}
 	d := valueDecoder{leaf: l, convert: convert}
 	lo, hi = d.statistic(least, t), d.statistic(greatest, t)
+	if t.IsFloating() && (math.IsNaN(lo.Float()) || math.IsNaN(hi.Float())) {
+		return types.Null, types.Null
+	}
 	// Moving old timestamps to today's calendar does not quite keep their order.
 	if l.calendarUnder(opts) != Corrected && t.Kind != types.KindDate && (lo.IsNull() || lo.Int() < julian.FirstModernMicros) {
 		return types.Null, types.Null
@@ -56,27 +71,6 @@ func (f *footer) flatLeaf(field types.Field, opts Options) *leaf {
 		return nil
 	}
 	return n.leaf
-}
-
-// excluder returns a function that reports whether no row of a group can be within all bounds.
-func (f *footer) excluder(schema []types.Field, bounds []storage.Bound, opts Options) func(*rowGroup) bool {
-	leaves := make([]*leaf, len(bounds))
-	for i, b := range bounds {
-		leaves[i] = f.flatLeaf(schema[b.Column], opts)
-	}
-	return func(group *rowGroup) bool {
-		for i, l := range leaves {
-			if l == nil {
-				continue
-			}
-			chunk, t := &group.Columns[l.index].MetaData, schema[bounds[i].Column].Type
-			lo, hi := l.extremes(chunk, t, opts)
-			if l.def > 0 && chunk.Statistics.NullCount.V == group.NumRows || bounds[i].Excludes(t, lo, hi) {
-				return true
-			}
-		}
-		return false
-	}
 }
 
 // summary describes a leaf over a whole file, in its natural type.
