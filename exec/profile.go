@@ -25,6 +25,7 @@ type operator struct {
 	spilled          atomic.Int64
 	splits, finished atomic.Int64 // the morsels of its pipelines
 	memory           atomic.Pointer[pool.Budget]
+	serial           bool // see countsRows; only the executor reads it
 }
 
 type tally struct {

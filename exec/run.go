@@ -7,6 +7,7 @@ package exec
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"skep/exec/spill"
@@ -105,6 +106,9 @@ func (x *executor) run(n plan.Node, d *demand) error {
 	x.current = x.Profile.operator(n, len(x.workers))
 	defer func() { x.current = consumer }()
 	d = x.metered(x.current, consumer, d)
+	if x.current.serial = countsRows(n); x.current.serial || consumer != nil && consumer.serial {
+		d.serial, d.filters = true, nil
+	}
 
 	n, err := x.bindSubqueries(n)
 	if err != nil {
@@ -145,6 +149,19 @@ func (x *executor) run(n plan.Node, d *demand) error {
 		return x.replay(x.levels[n.Of], n.Cols, nil, d)
 	}
 	return sqlerr.InternalError.Errorf("A %T must be rewritten before it can run.", n)
+}
+
+// countsRows reports whether n has a function such as rand(7), which must meet the same rows in the same order in each run.
+// Operators compute on rows as they come or as they go, so one worker brings them and takes them on.
+func countsRows(n plan.Node) bool {
+	if limit, ok := n.(*plan.Limit); ok {
+		if sort, ok := topOf(limit); ok {
+			n = sort
+		}
+	}
+	return slices.ContainsFunc(plan.Exprs(n), func(e *plan.Expr) bool {
+		return e.Any(func(part *plan.Expr) bool { return part.Fn != nil && part.Fn.Serial })
+	})
 }
 
 // hash returns the hashes of n rows of keys, in buf's memory.

@@ -68,6 +68,9 @@ func (x *executor) window(n *plan.Window, d *demand) error {
 		})
 	}
 	defer all.recycle()
+	if onlyNumbersRows(n) {
+		return x.numberRows(all.batches, len(cols), len(computed), d)
+	}
 	return x.windowBuckets(n, c, all, d, open)
 }
 

@@ -209,13 +209,14 @@ const (
 	Strict Flags = 1 << iota
 	Total
 	Volatile
+	Serial
 )
 
 // Expr returns the call of an implementation on Args.
 func (c *Call) Expr(t *types.Type, flags Flags, impl plan.Implementation) *plan.Expr {
 	e := &plan.Expr{
 		Op: plan.OpCall, Name: c.Name, Type: t, Args: slices.Clone(c.Args), Env: c.Env, Pos: c.Pos,
-		Fn: &plan.Function{Strict: flags&Strict != 0, Total: flags&Total != 0, Volatile: flags&Volatile != 0, Impl: impl},
+		Fn: &plan.Function{Strict: flags&Strict != 0, Total: flags&Total != 0, Volatile: flags&Volatile != 0, Serial: flags&Serial != 0, Impl: impl},
 	}
 	if kind := impl.Kind(); kind != plan.ScalarFunction {
 		options := c.Agg

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"skep/sql/plan"
+	"skep/sql/types"
 )
 
 // filterIntoJoin moves a term to the side that it reads, unless the join pads that side: a row dropped
@@ -28,7 +29,11 @@ func filterIntoJoin(f *plan.Filter) plan.Node {
 		case join.Kind == plan.InnerJoin:
 			toCond = append(toCond, term)
 		default:
-			kept = append(kept, term)
+			if onLeft, onRight, ok := onEitherKey(&join, term); ok {
+				toLeft, toRight = append(toLeft, onLeft), append(toRight, onRight)
+			} else {
+				kept = append(kept, term)
+			}
 		}
 	}
 	if len(toLeft)+len(toRight)+len(toCond) == 0 && join.Kind == original.Kind {
@@ -37,6 +42,42 @@ func filterIntoJoin(f *plan.Filter) plan.Node {
 	join.Left, join.Right = filtered(join.Left, toLeft...), filtered(join.Right, toRight...)
 	join.Cond = plan.And(append([]*plan.Expr{join.Cond}, toCond...)...)
 	return filtered(&join, kept...)
+}
+
+// onEitherKey writes for each input of an outer join a term that reads only coalesce(a, b), where a = b is a key,
+// as FULL JOIN ... USING gives. Rows that match then pass or fail together.
+func onEitherKey(join *plan.Join, term *plan.Expr) (onLeft, onRight *plan.Expr, ok bool) {
+	safe := join.Kind == plan.FullJoin || (join.Kind == plan.LeftJoin || join.Kind == plan.RightJoin) && !mayRaise(term)
+	if !safe || term.Any(func(e *plan.Expr) bool { return e.Sub != nil }) {
+		return nil, nil, false
+	}
+	left, right := outputSet(join.Left), outputSet(join.Right)
+	onLeft, onRight = term, term
+	for _, key := range plan.Conjuncts(join.Cond) {
+		if key.Op != plan.OpEq && key.Op != plan.OpSame {
+			continue
+		}
+		a, b := key.Args[0], key.Args[1]
+		if !interchangeable(a.Type) || a.Type.Contains((*types.Type).IsFloating) { // the two zeros match, and differ as text
+			continue
+		}
+		if !left.Covers(a) {
+			a, b = b, a
+		}
+		if !left.Covers(a) || !right.Covers(b) || !becomesNull(a, left) || !becomesNull(b, right) {
+			continue
+		}
+		with := func(own *plan.Expr) func(*plan.Expr) *plan.Expr {
+			return func(e *plan.Expr) *plan.Expr {
+				if e.Op == plan.OpCoalesce && len(e.Args) == 2 && slices.ContainsFunc(e.Args, a.Equal) && slices.ContainsFunc(e.Args, b.Equal) {
+					return own
+				}
+				return e
+			}
+		}
+		onLeft, onRight = onLeft.Rewrite(with(a)), onRight.Rewrite(with(b))
+	}
+	return onLeft, onRight, onLeft != term && left.Covers(onLeft) && right.Covers(onRight)
 }
 
 // withoutRejectedPadding returns the kind of join that leaves out the padded rows which cond would drop anyway.
@@ -108,6 +149,8 @@ func becomesNull(e *plan.Expr, cols plan.ColSet) bool {
 		return null(e.Args[0])
 	case e.Op.IsComparison() && e.Op != plan.OpSame, e.Op == plan.OpCall && e.Fn.Strict:
 		return slices.ContainsFunc(e.Args, null)
+	case e.Op == plan.OpCoalesce:
+		return !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool { return !null(arg) })
 	case e.Op == plan.OpCase:
 		for i := 1; i < len(e.Args); i += 2 {
 			if !null(e.Args[i]) {

@@ -108,6 +108,7 @@ type Invocation struct {
 // Function is a built-in function bound to its arguments' types.
 type Function struct {
 	Volatile bool // calls with the same arguments may differ
+	Serial   bool // it is Volatile, and its value follows from the number of rows that came before
 	Strict   bool // a NULL argument gives NULL
 	Total    bool // it never raises, so it may run on rows that are not needed
 	Weighted bool // an aggregate's last argument counts the row, so rows that agree in the others may be added up first

@@ -53,15 +53,15 @@ func (r *xorShift) gaussian() float64 {
 	}
 }
 
-// seeded binds a function with an optional seed after its n arguments. Each worker draws as one of Spark's partitions.
+// seeded binds a function with an optional seed after its n arguments. With one, it draws as Spark's first partition does.
 func seeded(c *fn.Call, n int, t *types.Type, draw func(r *xorShift, out *vector.Vector, args []vector.Cell) error) *plan.Expr {
-	seed := rand.Int64()
+	seed, flags := rand.Int64(), fn.Volatile
 	if c.Arity(n, n+1); len(c.Args) > n {
 		c.Require(n, coerce.Type(types.Int, types.BigInt))
-		seed = c.Const(n).Int()
+		seed, flags = c.Const(n).Int(), flags|fn.Serial
 	}
 	var workers atomic.Int64
-	return c.RowsWith(t, fn.Volatile, func() fn.RowFunc {
+	return c.RowsWith(t, flags, func() fn.RowFunc {
 		var r *xorShift
 		return func(out *vector.Vector, args []vector.Cell) error {
 			if r == nil {

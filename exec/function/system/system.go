@@ -58,7 +58,7 @@ func assertTrue(c *fn.Call) *plan.Expr {
 
 func increasingID(c *fn.Call) *plan.Expr {
 	var issued atomic.Int64
-	return c.Kernel(types.BigInt, fn.Volatile|fn.Total, func(_ []*vector.Vector, n int, out *vector.Vector) error {
+	return c.Kernel(types.BigInt, fn.Volatile|fn.Serial|fn.Total, func(_ []*vector.Vector, n int, out *vector.Vector) error {
 		first, ids := issued.Add(int64(n))-int64(n), vector.Resize[int64](out, n)
 		for i := range ids {
 			ids[i] = first + int64(i)
