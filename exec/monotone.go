@@ -15,7 +15,7 @@ import (
 )
 
 // boundThrough turns a bound on an expression that rises or falls steadily with a stored value, such as
-// to_date(from_unixtime(millis / 1000)), into a test of that value's range: the expression is computed at both ends.
+// from_unixtime(millis / 1000, 'yyyyMM'), into a test of that value's range: the expression is computed at both ends.
 func boundThrough(b bound) (bound, bool) {
 	c, e := &chain{}, b.of
 	for {
@@ -44,12 +44,8 @@ var steadyCalls = map[string]int{
 	"from_utc_timestamp": 1, "to_utc_timestamp": 1, "date_format": 1,
 }
 
-var (
-	// sortablePattern matches the patterns whose texts sort as their times do.
-	sortablePattern = regexp.MustCompile(`^yyyy([-/]?MM([-/]?dd( ?HH(:?mm(:?ss)?)?)?)?)?$`)
-	// datedPattern matches those of them that a cast reads the date back from.
-	datedPattern = regexp.MustCompile(`^yyyy-MM-dd( HH:mm(:ss)?)?$`)
-)
+// sortablePattern matches the patterns whose texts sort as their times do.
+var sortablePattern = regexp.MustCompile(`^yyyy([-/]?MM([-/]?dd( ?HH(:?mm(:?ss)?)?)?)?)?$`)
 
 // steadyOperand returns the only operand of e that is no constant, if e is monotone in it.
 func steadyOperand(e *plan.Expr) (at int, ok bool) {
@@ -59,8 +55,6 @@ func steadyOperand(e *plan.Expr) (at int, ok bool) {
 	}
 	from := e.Args[at].Type
 	switch {
-	case e.Op == plan.OpCast && e.Type.Kind == types.KindDate && isFormatted(e.Args[0], datedPattern):
-		return at, true
 	case !from.IsNumeric() && !from.IsDatetime():
 		return 0, false
 	case e.Op == plan.OpCast:
@@ -70,16 +64,12 @@ func steadyOperand(e *plan.Expr) (at int, ok bool) {
 	case e.Name == "div":
 		return at, from.IsIntegral() // a quotient of decimals wraps around in any mode
 	case e.Name == "date_format":
-		return at, isFormatted(e, sortablePattern)
+		return at, isPlainText(e.Type) && sortablePattern.MatchString(e.Args[1].Value.Str())
 	}
 	// Months take several days to a month's last, and so mix up their times of day.
 	return at, !slices.ContainsFunc(e.Args, func(arg *plan.Expr) bool {
 		return arg.Type.Kind == types.KindInterval || arg.Type.Kind == types.KindYearMonth && from.Kind != types.KindDate
 	})
-}
-
-func isFormatted(e *plan.Expr, pattern *regexp.Regexp) bool {
-	return e.Op == plan.OpCall && e.Name == "date_format" && isPlainText(e.Type) && e.Args[1].Op == plan.OpLiteral && pattern.MatchString(e.Args[1].Value.Str())
 }
 
 // chain is an expression's steps, from the stored value up. Workers share it.

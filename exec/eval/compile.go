@@ -69,6 +69,8 @@ func (c *compiler) compile(e *plan.Expr) (node, error) {
 func (c *compiler) build(e *plan.Expr) (node, error) {
 	if c.suitsDictionary(e) {
 		return c.overDictionary(e)
+	} else if day := c.onlyDayOf(e); day != nil {
+		return c.byDay(e, day)
 	} else if c.suitsMemo(e) {
 		return c.memo(e)
 	}

@@ -4,7 +4,7 @@
 // A "wall" time is microseconds on a wall clock, as TIMESTAMP_NTZ holds; an "instant" is a TIMESTAMP.
 package datetime
 
-import "math"
+import "math/bits"
 
 // Lengths in microseconds.
 const (
@@ -114,6 +114,6 @@ func AddExact(a, b int64) (int64, bool) {
 
 // MulExact reports false if the product overflows.
 func MulExact(a, b int64) (int64, bool) {
-	p := a * b
-	return p, b == 0 || p/b == a && (b != -1 || a != math.MinInt64)
+	high, low := bits.Mul64(uint64(a), uint64(b))
+	return int64(low), int64(high)-a>>63&b-b>>63&a == int64(low)>>63 // the signed product's high word only repeats its sign
 }

@@ -1,6 +1,8 @@
 package datetime
 
 import (
+	"math"
+	"math/big"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -96,6 +98,21 @@ func TestOffsetsAgreeWithPackageTime(t *testing.T) {
 			}
 			if _, want := at.Zone(); z.Offset(at.UnixMicro()) != int64(want)*Second {
 				t.Fatalf("%s in %s: got an offset of %d", at, name, z.Offset(at.UnixMicro()))
+			}
+		}
+	}
+}
+
+func TestMulExactKnowsWhatFits(t *testing.T) {
+	values := []int64{0, 1, 2, Day, 1 << 31, 1 << 32, 3037000499, 3037000500, 106751991, 106751992, math.MaxInt64}
+	for _, x := range values {
+		values = append(values, -x, -x-1)
+	}
+	for _, a := range values {
+		for _, b := range values {
+			want := new(big.Int).Mul(big.NewInt(a), big.NewInt(b))
+			if got, ok := MulExact(a, b); ok != want.IsInt64() || ok && got != want.Int64() {
+				t.Errorf("%d * %d is %d, %v", a, b, got, ok)
 			}
 		}
 	}

@@ -50,7 +50,7 @@ func (p *Pattern) Parse(s string) (Stamp, bool) {
 
 func (f *fields) match(tokens []token, s string) (rest string, ok bool) {
 	for i := 0; i < len(tokens); i++ {
-		t := tokens[i]
+		t := &tokens[i]
 		if t.letter != '[' {
 			if s, ok = f.read(t, tokens[i+1:], s); !ok {
 				return s, false
@@ -88,7 +88,7 @@ func cutFold(s, prefix string) (string, bool) {
 }
 
 // widths returns the fewest and most digits of a number, or zeros for any other token.
-func (t token) widths() (fewest, most int) {
+func (t *token) widths() (fewest, most int) {
 	switch {
 	case t.letter == 'S':
 		return 1, t.count
@@ -102,14 +102,17 @@ func (t token) widths() (fewest, most int) {
 	return t.count, 9
 }
 
-func (f *fields) read(t token, following []token, s string) (string, bool) {
+func (f *fields) read(t *token, following []token, s string) (string, bool) {
 	switch t.letter {
 	case 0:
+		if len(t.text) == 1 && s != "" && s[0] == t.text[0] {
+			return s[1:], true
+		}
 		return cutFold(s, t.text)
 	case 'V', 'z', 'O', 'X', 'x', 'Z':
 		return f.readZone(t, s)
 	}
-	if fewest, _ := t.widths(); fewest > 0 {
+	if t.fewest > 0 {
 		return f.readNumber(t, following, s)
 	}
 	first, last := 0, 1
@@ -124,22 +127,18 @@ func (f *fields) read(t token, following []token, s string) (string, bool) {
 	return s, false
 }
 
-func (f *fields) readNumber(t token, following []token, s string) (string, bool) {
+func (f *fields) readNumber(t *token, following []token, s string) (string, bool) {
 	sc, sign, plus := scanner{rest: s}, 1, false
 	if t.letter == 'y' && t.count != 2 {
 		plus, sign = strings.HasPrefix(s, "+"), sc.sign()
 	}
 	s = sc.rest
 	available := len(sc.digits())
-	fewest, most := t.widths()
-	for _, next := range following { // yyyyMMdd: a number of any width leaves digits for the fixed ones beside it
-		least, limit := next.widths()
-		if least != limit || least == 0 || fewest == most {
-			break
-		}
-		available -= least
+	// yyyyMMdd: a number of any width leaves digits for the fixed ones beside it.
+	for i := 0; t.fewest != t.most && i < len(following) && following[i].fewest == following[i].most && following[i].most > 0; i++ {
+		available -= following[i].most
 	}
-	n := min(max(available, fewest), most)
+	n := min(max(available, t.fewest), t.most)
 	if n > len(s)-len(sc.rest) || t.letter == 'y' && sign > 0 && plus != (t.count >= 4 && n > t.count) {
 		return s, false
 	}
@@ -163,7 +162,7 @@ var (
 	summerZones = map[string]string{"PDT": "PST", "EDT": "America/New_York", "CDT": "CST", "MDT": "America/Denver", "CEST": "CET"}
 )
 
-func (f *fields) readZone(t token, s string) (string, bool) {
+func (f *fields) readZone(t *token, s string) (string, bool) {
 	var name string
 	switch {
 	case t.letter == 'V' || t.letter == 'z':

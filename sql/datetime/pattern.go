@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,10 +14,15 @@ type token struct {
 	letter byte
 	count  int
 	text   string
+
+	fewest, most int // see widths
 }
 
 // Pattern is a compiled datetime pattern, such as yyyy-MM-dd HH:mm.
-type Pattern struct{ tokens []token }
+type Pattern struct {
+	tokens []token
+	hasEra bool
+}
 
 var mostLetters = map[byte]int{
 	'G': 4, 'y': 6, 'D': 3, 'M': 4, 'L': 4, 'd': 2, 'Q': 4, 'q': 4, 'E': 4, 'F': 1, 'a': 1, 'h': 2, 'K': 2, 'k': 2, 'H': 2,
@@ -32,6 +38,7 @@ func tokenize(pattern string) (tokens []token, ok bool) {
 		case isLetter(b):
 			n = len(s) - len(strings.TrimLeft(s, s[:1]))
 			t = token{letter: b, count: n}
+			t.fewest, t.most = t.widths()
 		case b == '\'':
 			if t.text, n = unquote(s); n < 0 {
 				return nil, false
@@ -90,7 +97,7 @@ func CompilePattern(pattern string, parsing bool) (*Pattern, error) {
 			return invalid(sqlerr.InvalidDatetimePattern.Sub("ILLEGAL_CHARACTER"), strings.Repeat(letter, t.count)+" has no meaning here")
 		}
 	}
-	return &Pattern{tokens}, nil
+	return &Pattern{tokens, slices.ContainsFunc(tokens, func(t token) bool { return t.letter == 'G' })}, nil
 }
 
 // MonthName returns a month's English name.
@@ -99,23 +106,27 @@ func MonthName(month int) string { return time.Month(month).String() }
 // DayName returns the English name of a Weekday.
 func DayName(weekday int) string { return time.Weekday((weekday + 1) % 7).String() }
 
+// moment is a wall time in the parts that a pattern prints.
+type moment struct {
+	days             int32
+	year, month, day int
+	clock            int64
+}
+
 // number returns the value of a letter that prints as one.
-func number(letter byte, days int32, clock int64) int {
-	year, month, day := Civil(days)
-	hour := int(clock / Hour)
+func (m *moment) number(letter byte) int {
+	hour := int(m.clock / Hour)
 	switch letter {
-	case 'y':
-		return year
 	case 'M', 'L':
-		return month
+		return m.month
 	case 'd':
-		return day
+		return m.day
 	case 'D':
-		return DayOfYear(days)
+		return DayOfYear(m.days)
 	case 'Q', 'q':
-		return (month + 2) / 3
+		return (m.month + 2) / 3
 	case 'F':
-		return (day-1)%7 + 1
+		return (m.day-1)%7 + 1
 	case 'H':
 		return hour
 	case 'k':
@@ -125,19 +136,19 @@ func number(letter byte, days int32, clock int64) int {
 	case 'h':
 		return (hour+11)%12 + 1
 	case 'm':
-		return int(clock / Minute % 60)
+		return int(m.clock / Minute % 60)
 	case 'G':
-		return min(max(year, 0), 1)
+		return min(max(m.year, 0), 1)
 	case 'E':
-		return Weekday(days)
+		return Weekday(m.days)
 	case 'a':
 		return hour / 12
 	}
-	return int(clock / Second % 60)
+	return int(m.clock / Second % 60)
 }
 
 // word returns the name of value n, or "" if the token is a number.
-func (t token) word(n int) string {
+func (t *token) word(n int) string {
 	var name string
 	switch {
 	case t.letter == 'a':
@@ -161,22 +172,33 @@ func (t token) word(n int) string {
 	return name
 }
 
-func (p *Pattern) has(letter byte) bool {
-	for _, t := range p.tokens {
-		if t.letter == letter {
-			return true
-		}
-	}
-	return false
+// PrintsOnlyDate reports whether a pattern gives one text for all times of a day.
+func PrintsOnlyDate(pattern string) bool {
+	tokens, ok := tokenize(pattern)
+	return ok && !slices.ContainsFunc(tokens, func(t token) bool { return isLetter(t.letter) && strings.IndexByte("GyDMLdQqEF", t.letter) < 0 })
+}
+
+// AppendDate is Append for a pattern that PrintsOnlyDate.
+func (p *Pattern) AppendDate(dst []byte, days int32) ([]byte, error) {
+	return p.appendAt(dst, days, 0, 0, Zone{})
 }
 
 // Append appends an instant as it is in zone z.
-func (p *Pattern) Append(dst []byte, instant int64, z Zone) (_ []byte, err error) {
+func (p *Pattern) Append(dst []byte, instant int64, z Zone) ([]byte, error) {
 	days, clock := Split(z.Wall(instant))
-	for _, t := range p.tokens {
+	return p.appendAt(dst, days, clock, instant, z)
+}
+
+func (p *Pattern) appendAt(dst []byte, days int32, clock, instant int64, z Zone) (_ []byte, err error) {
+	m := moment{days: days, clock: clock}
+	m.year, m.month, m.day = Civil(days)
+	for i := range p.tokens {
+		t := &p.tokens[i]
 		switch t.letter {
 		case 0:
-			dst = append(dst, t.text...)
+			for k := range len(t.text) { // mostly one byte, which a call would copy more slowly
+				dst = append(dst, t.text[k])
+			}
 		case '[', ']':
 		case 'S':
 			dst = appendPadded(dst, clock%Second*1000, 9)
@@ -186,10 +208,11 @@ func (p *Pattern) Append(dst []byte, instant int64, z Zone) (_ []byte, err error
 				return dst, err
 			}
 		case 'y':
-			dst = t.appendYear(dst, number('y', days, clock), p.has('G'))
+			dst = t.appendYear(dst, m.year, p.hasEra)
 		default:
-			n := number(t.letter, days, clock)
-			if word := t.word(n); word != "" {
+			if n := m.number(t.letter); t.most == 2 {
+				dst = appendTwo(dst, n)
+			} else if word := t.word(n); word != "" {
 				dst = append(dst, word...)
 			} else {
 				dst = appendPadded(dst, int64(n), t.count)
@@ -199,7 +222,7 @@ func (p *Pattern) Append(dst []byte, instant int64, z Zone) (_ []byte, err error
 	return dst, nil
 }
 
-func (t token) appendYear(dst []byte, year int, ofEra bool) []byte {
+func (t *token) appendYear(dst []byte, year int, ofEra bool) []byte {
 	if ofEra && year < 1 {
 		year = 1 - year
 	}
@@ -221,7 +244,7 @@ var longZoneNames = map[string]string{
 	"CET": "Central European Standard Time", "CEST": "Central European Summer Time", "JST": "Japan Standard Time",
 }
 
-func (t token) appendZone(dst []byte, instant int64, z Zone) ([]byte, error) {
+func (t *token) appendZone(dst []byte, instant int64, z Zone) ([]byte, error) {
 	offset := int(z.Offset(instant) / Second)
 	switch {
 	case t.letter == 'V':

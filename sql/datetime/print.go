@@ -12,6 +12,8 @@ func appendTwo(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0
 func appendPadded(dst []byte, n int64, width int) []byte {
 	if width == 2 && uint64(n) < 100 {
 		return appendTwo(dst, int(n))
+	} else if width == 4 && uint64(n) < 10000 {
+		return appendTwo(appendTwo(dst, int(n/100)), int(n%100))
 	}
 	for limit := int64(10); width > 1; width-- {
 		if n < limit {

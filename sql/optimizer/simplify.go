@@ -36,6 +36,8 @@ func (o *optimizer) simplify(e *plan.Expr) *plan.Expr {
 	case plan.OpCast:
 		if e.Args[0].Type.Equal(e.Type) {
 			return e.Args[0]
+		} else if e.Type.Kind == types.KindDate {
+			return withoutText(e)
 		}
 	case plan.OpCase:
 		return simplifyCase(e)

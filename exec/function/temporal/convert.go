@@ -69,6 +69,14 @@ func patterned(c *fn.Call, t *types.Type, parsing bool, f func(*vector.Vector, *
 
 func dateFormat(c *fn.Call) *plan.Expr {
 	c.Takes(types.Timestamp, types.String)
+	if pattern, ok := c.Literal(1); ok && datetime.PrintsOnlyDate(pattern.Str()) {
+		c.Args[0] = c.To(c.Args[0], types.Date) // days are few, so each is printed once
+		return patterned(c, types.String, false, func(out *vector.Vector, p *datetime.Pattern, args []vector.Cell) (err error) {
+			out.Data, err = p.AppendDate(out.Data, int32(args[0].Int()))
+			out.EndRow()
+			return err
+		})
+	}
 	z := c.Zone()
 	return patterned(c, types.String, false, func(out *vector.Vector, p *datetime.Pattern, args []vector.Cell) (err error) {
 		out.Data, err = p.Append(out.Data, args[0].Int(), z)
