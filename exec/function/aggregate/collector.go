@@ -56,7 +56,7 @@ func (a *collector) Grow(n int) {
 func (a *collector) own(n int) []int32 {
 	a.unlist()
 	a.kept.N += n
-	a.owners = slices.Grow(a.owners, n)[:a.kept.N]
+	a.owners = vector.Regrown(a.owners, a.kept.N)
 	return a.owners[a.kept.N-n:]
 }
 
@@ -64,6 +64,7 @@ func (a *collector) Update(groups []int32, args []*vector.Vector) error {
 	a.chosen = vector.DropNulls(vector.Sequence(a.chosen, 0, len(groups)), args[0])
 	vector.Compose(a.own(len(a.chosen)), groups, a.chosen)
 	for i, at := range a.wanted {
+		a.kept.Cols[i].ReserveFor(args[at], a.chosen)
 		a.kept.Cols[i].AppendRows(args[at], a.chosen)
 	}
 	return nil
@@ -117,6 +118,7 @@ func (a *collector) Merge(other fn.Accumulator, from, to []int32) error {
 
 func (a *collector) copyChosen(from *collector) {
 	for k, col := range from.kept.Cols {
+		a.kept.Cols[k].ReserveFor(col, a.chosen)
 		a.kept.Cols[k].AppendRows(col, a.chosen)
 	}
 	a.chosen = a.chosen[:0]
@@ -125,8 +127,10 @@ func (a *collector) copyChosen(from *collector) {
 func (a *collector) Result(lo, hi int, out *vector.Vector) error {
 	a.list()
 	var rows []int32
+	defer func() { vector.Recycle(rows) }()
 	for g := lo; g < hi; g++ {
-		rows = append(rows[:0], a.rowsOf(g)...)
+		rows = vector.Regrown(rows[:0], len(a.rowsOf(g)))
+		copy(rows, a.rowsOf(g))
 		if err := a.summarize(out, a.kept.Cols, rows); err != nil {
 			return err
 		}

@@ -57,7 +57,8 @@ func (s *wordSorter) sort(rows []int32, first int) {
 	}
 	slices.Sort(pivots[:])
 	var next [2*len(pivots) + 2]int // of the rows below each pivot, and of those that equal it
-	ranges := make([]uint8, len(rows))
+	ranges, unsorted := vector.Lease[uint8](len(rows)), vector.Lease[int32](len(rows))
+	copy(unsorted, rows)
 	for i, row := range rows {
 		x, at := word(row), 0
 		for step := (len(pivots) + 1) / 2; step > 0; step /= 2 {
@@ -70,10 +71,12 @@ func (s *wordSorter) sort(rows []int32, first int) {
 		next[r] += next[r-1]
 	}
 	starts := next
-	for i, row := range slices.Clone(rows) {
+	for i, row := range unsorted {
 		rows[next[ranges[i]]] = row
 		next[ranges[i]]++
 	}
+	vector.Recycle(ranges)
+	vector.Recycle(unsorted)
 	for r := 0; r < len(starts); r += 2 {
 		s.sort(rows[starts[r]:starts[r+1]], first+starts[r])
 	}

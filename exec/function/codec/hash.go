@@ -14,13 +14,14 @@ import (
 // Murmur3 is the 32-bit hash as Spark has it, which mixes each byte of the tail as a word of its own.
 func Murmur3(data []byte, seed uint32) uint32 {
 	h, size := seed, uint32(len(data))
-	for len(data) > 0 {
-		word, n := uint32(int8(data[0])), 1
-		if len(data) >= 4 {
-			word, n = binary.LittleEndian.Uint32(data), 4
-		}
-		h ^= bits.RotateLeft32(word*0xcc9e2d51, 15) * 0x1b873593
-		h, data = bits.RotateLeft32(h, 13)*5+0xe6546b64, data[n:]
+	mix := func(h, word uint32) uint32 {
+		return bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
+	}
+	for ; len(data) >= 4; data = data[4:] {
+		h = mix(h, binary.LittleEndian.Uint32(data))
+	}
+	for _, b := range data {
+		h = mix(h, uint32(int8(b)))
 	}
 	h ^= size
 	h = (h ^ h>>16) * 0x85ebca6b
