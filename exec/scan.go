@@ -28,9 +28,7 @@ func (x *executor) scan(n *plan.Scan, cond *plan.Expr, d *demand) error {
 	}
 	for _, col := range reads {
 		at := n.Ordinals[schema[col.ID]]
-		if req.Columns = append(req.Columns, at); col.Type.IsNested() {
-			req.Parts[at] = x.partsRead()[col.ID]
-		}
+		req.Columns, req.Parts[at] = append(req.Columns, at), x.partsRead()[col.ID]
 	}
 	scan, err := table.Scan(storage.WithWaiter(x.task.Context(), x.task.Block), req)
 	if err != nil {

@@ -2,6 +2,8 @@ package session_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -88,4 +90,21 @@ func TestExpressionsOverAColumnSkipFiles(t *testing.T) {
 			expect(t, sql, "SELECT count(x) FROM t WHERE "+condition, want)
 		}
 	}
+}
+
+func TestValuesThatAreOnlyCountedAreNotDecoded(t *testing.T) {
+	sql, warehouse := startLake(t)
+	expect(t, sql, "CREATE TABLE t USING parquet AS SELECT repeat('w', 40) || id AS s, nullif(id, 3) AS n FROM range(9)", "")
+	files, _ := filepath.Glob(warehouse + "/t/*.parquet")
+	data, err := os.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(data[4:12]) // the header of the first column's first page
+	if err := os.WriteFile(files[0], data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, sql, "SELECT count(s) * 100 + count(n) FROM t", "\n908", "SELECT sum(n) FROM t WHERE s IS NOT NULL", "\n33", "SELECT count(n) FROM t WHERE s IS NULL", "\n0",
+		"SELECT count(DISTINCT s) FROM t", "FAILED_READ_FILE", "SELECT count(s) FILTER (WHERE s > 'w') FROM t", "FAILED_READ_FILE",
+		"SELECT s FROM t WHERE s IS NOT NULL", "FAILED_READ_FILE")
 }

@@ -21,7 +21,7 @@ type Table interface {
 type Request struct {
 	Selection
 	Columns   []int               // positions in the schema
-	Parts     map[int]types.Parts // by position; a scan may give NULL for the other fields
+	Parts     map[int]types.Parts // by position; a scan may give NULL for the other fields, and any value where only NULL counts
 	BatchRows int
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"sync"
 
@@ -85,8 +86,11 @@ func (t *Tolerant) Stats(ctx context.Context, files []File, schema []types.Field
 func (t *Tolerant) Scan(ctx context.Context, files []File, schema []types.Field, req *Request) (_ FileScan, err error) {
 	s, req := &tolerantScan{format: t}, new(*req)
 	req.Lead = nil // what comes before the damage depends on the order
+	req.Parts = maps.Clone(req.Parts)
 	for _, at := range req.Columns {
-		s.columns = append(s.columns, schema[at].Type)
+		if s.columns = append(s.columns, schema[at].Type); !schema[at].Type.IsNested() {
+			delete(req.Parts, at) // only reading it shows its damage
+		}
 	}
 	s.kept, err = t.onReadable(ctx, files, func(files []File) (err error) {
 		s.FileScan, err = t.Format.Scan(ctx, files, schema, req)

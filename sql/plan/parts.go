@@ -78,7 +78,9 @@ func (r *partsReader) expr(e *Expr, parts types.Parts) {
 	case OpIsNull, OpIsNotNull:
 		r.expr(e.Args[0], types.Parts{})
 	default:
-		if r.whole(e.Operands()); e.Sub != nil {
+		if e.Op == OpAggregate && e.Name == "count" && !e.Agg.Distinct && len(e.Operands()) == 1 && len(e.Args) == 1 {
+			r.expr(e.Args[0], types.Parts{})
+		} else if r.whole(e.Operands()); e.Sub != nil {
 			r.query(e.Sub)
 		}
 	}

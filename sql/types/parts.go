@@ -3,7 +3,7 @@ package types
 import "maps"
 
 // Parts says which fields of a struct, or of an array's structs, are read, and what of each, by position.
-// Nil is the whole value. Whether a value is NULL, and an array's length, are always read.
+// Nil is the whole value. Whether a value is NULL, and an array's length, are always read; no parts is nothing more.
 type Parts map[int]Parts
 
 // Child returns what is read of t's i-th child, and whether anything is.

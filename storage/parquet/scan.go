@@ -227,15 +227,15 @@ func (r *reader) openColumn(i int) error {
 	case err != nil:
 		return err
 	case n == nil || field.Type.Kind == types.KindVoid: // the column was added after this file was written
-		null, out := vector.Of(field.Type, types.Null), vector.New(field.Type)
-		c.read = func(_ int64, rows []int32) (*vector.Vector, error) {
-			out.Repeat(null.Cell(0), len(rows))
-			return out, nil
-		}
+		c.repeat(field.Type, types.Null)
 	case n.leaf != nil && !field.Type.IsNested():
 		convert, err := n.leaf.conversionTo(field.Type, r.scan.Options)
 		if err != nil {
 			return err
+		}
+		if parts := r.scan.parts[i]; parts != nil && len(parts) == 0 && n.leaf.hasNoNulls(&chunks[n.leaf.index].MetaData) {
+			c.repeat(field.Type, types.IntValue(0)) // which is also an empty string
+			return nil
 		}
 		if c.flat == nil {
 			c.flat = &flatColumn{chunkReader: &chunkReader{typ: field.Type, flat: true}, meanwhile: r.lookAhead, out: vector.New(field.Type)}
@@ -253,6 +253,14 @@ func (r *reader) openColumn(i int) error {
 		c.read = c.nested.read
 	}
 	return nil
+}
+
+func (c *column) repeat(t *types.Type, value types.Value) {
+	one, out := vector.Of(t, value), vector.New(t)
+	c.read = func(_ int64, rows []int32) (*vector.Vector, error) {
+		out.Repeat(one.Cell(0), len(rows))
+		return out, nil
+	}
 }
 
 func (r *reader) Bytes() (size int64) {

@@ -42,11 +42,10 @@ func (f *footer) leafTests(schema []types.Field, s storage.Selection, opts Optio
 
 func (t *leafTest) excludesGroup(group *rowGroup) bool {
 	chunk := &group.Columns[t.leaf.index].MetaData
-	nulls := chunk.Statistics.NullCount
 	if t.IsNull {
-		return t.leaf.def == 0 || nulls.Valid && nulls.V == 0
+		return t.leaf.hasNoNulls(chunk)
 	}
-	return t.leaf.def > 0 && nulls.V == group.NumRows || t.excludesRange(t.leaf.recordedRange(chunk))
+	return t.leaf.def > 0 && chunk.Statistics.NullCount.V == group.NumRows || t.excludesRange(t.leaf.recordedRange(chunk))
 }
 
 func (t *leafTest) excludesRange(least, greatest []byte) bool {

@@ -13,6 +13,10 @@ import (
 	"skep/storage/julian"
 )
 
+func (l *leaf) hasNoNulls(chunk *chunkMetaData) bool {
+	return l.def == 0 || chunk.Statistics.NullCount.Valid && chunk.Statistics.NullCount.V == 0
+}
+
 // recordedRange returns the least and the greatest value as a chunk's writer gave them, or nil.
 func (l *leaf) recordedRange(chunk *chunkMetaData) (least, greatest []byte) {
 	stats := &chunk.Statistics

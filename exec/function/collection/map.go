@@ -158,24 +158,22 @@ func stringToMap(c *fn.Call) *plan.Expr {
 	return c.RowsWith(t, fn.Strict, func() fn.RowFunc {
 		var patterns [2]fn.Patterns[*regex.Pattern]
 		b, texts := builder(), vector.New(t.Key)
-		split := func(s string, by vector.Cell, which, limit int) ([]string, error) {
+		split := func(s string, by vector.Cell, which, limit int, visit func(string)) error {
 			p, err := patterns[which].Get(by.Str(), compile)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			return p.Split(s, limit)
+			return p.Split(s, limit, visit)
 		}
+		var entries []string
+		addEntry, addText := func(s string) { entries = append(entries, s) }, texts.AppendStr
 		return func(out *vector.Vector, args []vector.Cell) error {
-			entries, err := split(args[0].Str(), args[1], 0, -1)
+			entries = entries[:0]
+			err := split(args[0].Str(), args[1], 0, -1, addEntry)
 			texts.Reset()
 			for i := 0; err == nil && i < len(entries); i++ {
-				var pair []string
-				if pair, err = split(entries[i], args[2], 1, 2); err == nil {
-					if texts.AppendStr(pair[0]); len(pair) == 2 {
-						texts.AppendStr(pair[1])
-					} else {
-						texts.AppendNull()
-					}
+				if err = split(entries[i], args[2], 1, 2, addText); texts.Len()%2 == 1 {
+					texts.AppendNull()
 				}
 			}
 			if err != nil {

@@ -71,7 +71,7 @@ func firstMatch(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 func position(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 	at := -1
 	err := p.each(args[0].Str(), func(m match) bool {
-		at, _, _ = m.GroupRange(0)
+		at, _ = m.characters(0)
 		return false
 	})
 	out.AppendInt(int64(at) + 1)
@@ -107,10 +107,7 @@ func extractAll(out *vector.Vector, p *Pattern, args []vector.Cell) (failure err
 }
 
 func split(out *vector.Vector, p *Pattern, args []vector.Cell) error {
-	parts, err := p.Split(args[0].Str(), int(args[2].Int()))
-	for _, part := range parts {
-		out.Children[0].AppendStr(part)
-	}
+	err := p.Split(args[0].Str(), int(args[2].Int()), out.Children[0].AppendStr)
 	out.EndRow()
 	return err
 }

@@ -22,6 +22,7 @@ type Pattern struct {
 	source  string
 	literal bool // it has no special character, so a plain search finds it
 	groups  int
+	set     *asciiSet // or nil
 }
 
 // decoded is a string as the matcher takes it.
@@ -37,18 +38,30 @@ type match struct {
 	regexp2.MatchView
 	text    string
 	offsets []int
+
+	lo, hi int // in place of the view, if hi is not 0: the text is ASCII, and the pattern has no group
 }
 
-// bounds returns where a group lies, in bytes. One that took no part is empty.
-func (m match) bounds(group int) (lo, hi int) {
-	lo, n, _ := m.GroupRange(group)
+// characters returns where a group starts, and its length. One that took no part is empty.
+func (m *match) characters(group int) (lo, n int) {
+	if m.hi == 0 {
+		lo, n, _ = m.GroupRange(group)
+	} else if group == 0 {
+		lo, n = m.lo, m.hi-m.lo
+	}
+	return lo, n
+}
+
+// bounds returns where a group lies, in bytes.
+func (m *match) bounds(group int) (lo, hi int) {
+	lo, n := m.characters(group)
 	if len(m.offsets) == 0 {
 		return lo, lo + n
 	}
 	return m.offsets[lo], m.offsets[lo+n]
 }
 
-func (m match) group(number int) string {
+func (m *match) group(number int) string {
 	lo, hi := m.bounds(number)
 	return m.text[lo:hi]
 }
@@ -68,7 +81,9 @@ func Compile(source string) (*Pattern, error) {
 		return nil, fn.InvalidParameter("PATTERN", "'%s' is not a valid regular expression: %v.", source, err)
 	}
 	re.MatchTimeout = timeLimit
-	return &Pattern{re: re, source: source, literal: source != "" && regexp.QuoteMeta(source) == source, groups: len(re.GetGroupNumbers()) - 1}, nil
+	p := &Pattern{re: re, source: source, literal: source != "" && regexp.QuoteMeta(source) == source, groups: len(re.GetGroupNumbers()) - 1}
+	p.set = p.asSet()
+	return p, nil
 }
 
 // CompileIgnoringCase is Compile for strings under UTF8_LCASE.
@@ -89,6 +104,9 @@ func (p *Pattern) failure(err error) error {
 func (p *Pattern) matches(s string) (bool, error) {
 	if p.literal {
 		return strings.Contains(s, p.source), nil
+	} else if p.isSimpleIn(s) {
+		_, hi := p.findSimply(s, 0)
+		return hi > 0, nil
 	}
 	found, err := p.re.MatchString(s)
 	return found, p.failure(err)
@@ -96,6 +114,16 @@ func (p *Pattern) matches(s string) (bool, error) {
 
 // each visits the matches in s until visit returns false.
 func (p *Pattern) each(s string, visit func(match) bool) error {
+	if !p.isSimpleIn(s) {
+		return p.eachByMatcher(s, visit)
+	}
+	for lo, hi := p.findSimply(s, 0); hi > 0 && visit(match{text: s, lo: lo, hi: hi}); {
+		lo, hi = p.findSimply(s, hi)
+	}
+	return nil
+}
+
+func (p *Pattern) eachByMatcher(s string, visit func(match) bool) error {
 	d := scratch.Get().(*decoded)
 	defer scratch.Put(d)
 	runes, offsets := d.runes[:0], d.offsets[:0]
@@ -109,26 +137,35 @@ func (p *Pattern) each(s string, visit func(match) bool) error {
 		offsets = append(offsets, len(s))
 	}
 	d.runes, d.offsets = runes, offsets
-	return p.failure(p.re.FindRunesMatches(runes, 0, func(m regexp2.MatchView) bool { return visit(match{m, s, offsets}) }))
+	return p.failure(p.re.FindRunesMatches(runes, 0, func(m regexp2.MatchView) bool { return visit(match{MatchView: m, text: s, offsets: offsets}) }))
 }
 
-// Split cuts s at the matches, into at most limit parts if that is positive.
-func (p *Pattern) Split(s string, limit int) (parts []string, err error) {
+// Split cuts s at the matches, into at most limit parts if that is positive, and visits them.
+func (p *Pattern) Split(s string, limit int, visit func(part string)) (err error) {
 	if limit <= 0 {
 		limit = -1
 	}
-	if p.literal || p.source == "" && s != "" {
-		return strings.SplitN(s, p.source, limit), nil
+	if p.source == "" && s != "" {
+		for _, part := range strings.SplitN(s, "", limit) {
+			visit(part)
+		}
+		return nil
 	}
 	from := 0
-	err = p.each(s, func(m match) bool {
-		if len(parts) == limit-1 {
-			return false
+	if p.literal || p.isSimpleIn(s) {
+		for lo, hi := p.findSimply(s, 0); hi > 0 && limit != 1; lo, hi = p.findSimply(s, hi) {
+			visit(s[from:lo])
+			from, limit = hi, limit-1
 		}
-		if lo, hi := m.bounds(0); hi > 0 {
-			parts, from = append(parts, s[from:lo]), hi
-		}
-		return true
-	})
-	return append(parts, s[from:]), err
+	} else {
+		err = p.eachByMatcher(s, func(m match) bool {
+			if lo, hi := m.bounds(0); hi > 0 && limit != 1 {
+				visit(s[from:lo])
+				from, limit = hi, limit-1
+			}
+			return limit != 1
+		})
+	}
+	visit(s[from:])
+	return err
 }
