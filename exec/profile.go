@@ -17,6 +17,7 @@ type Profile struct {
 	mu        sync.Mutex
 	root      plan.Node
 	operators map[plan.Node]*operator
+	constant  bool // the plan gave its one row without operators
 }
 
 // operator is the record of one node.
@@ -36,7 +37,13 @@ type tally struct {
 func (p *Profile) begin(root plan.Node) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.root, p.operators = root, map[plan.Node]*operator{}
+	p.root, p.operators, p.constant = root, map[plan.Node]*operator{}, false
+}
+
+func (p *Profile) beginConstant(root plan.Node) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.root, p.operators, p.constant = root, nil, true
 }
 
 func (p *Profile) operator(n plan.Node, workers int) *operator {
@@ -90,7 +97,7 @@ type Figures struct {
 func (p *Profile) figures(n plan.Node) (f Figures) {
 	op := p.operators[n]
 	if op == nil {
-		return f
+		return Figures{Rows: int64(vector.Count(p.constant))}
 	}
 	for i := range op.tallies {
 		f.Rows += op.tallies[i].rows.Load()
@@ -152,6 +159,9 @@ func (p *Profile) Tree() *Step {
 	if p.root == nil {
 		return nil
 	}
+	if p.constant {
+		return &Step{Label: "Constants", Figures: p.figures(p.root)}
+	}
 	shown := map[plan.Node]bool{}
 	var step func(n plan.Node) *Step
 	step = func(n plan.Node) *Step {
@@ -181,6 +191,9 @@ func (p *Profile) Tree() *Step {
 func (p *Profile) Progress() float64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.constant {
+		return 1
+	}
 	var done, all float64
 	seen := map[plan.Node]bool{}
 	var visit func(n plan.Node)

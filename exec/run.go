@@ -34,6 +34,10 @@ type Consumer func(t *pool.Task, b *vector.Batch) error
 
 // Run executes a plan and gives its batches to emit in order, one call at a time.
 func Run(t *pool.Task, root plan.Node, opts Options, emit Consumer) error {
+	if row := constantRow(root); row != nil {
+		cmp.Or(opts.Profile, &Profile{}).beginConstant(root)
+		return emit(t, row)
+	}
 	x := newExecutor(t, root, opts)
 	defer x.close()
 	return x.run(root, x.inOrder(x.sink(root.Output(), func(w *worker) (push, error) {

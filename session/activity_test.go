@@ -77,4 +77,8 @@ func TestExplainAnalyzeCountsEachOperator(t *testing.T) {
 	if !regexp.MustCompile(`(?s)Sort .*\(rows 40000, time .*, spilled \d+ KiB\).*Filter .*\(rows 40000,.*Range.*\(rows 80000,`).MatchString(got) {
 		t.Error(got)
 	}
+	got = sortedRows(t, s, "EXPLAIN ANALYZE SELECT 1 + 1")[0]
+	if !regexp.MustCompile(`(?s)Project .*\(rows 1,.*Values .*\(rows 1,`).MatchString(got) {
+		t.Error(got)
+	}
 }

@@ -3,7 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"reflect"
 	"strings"
 
 	"skep/conf"
@@ -123,7 +123,9 @@ func (r *run) dispatch(statement ast.Statement) error {
 }
 
 // nodeName names a kind of syntax for a refusal.
-func nodeName[T any](node T) string { return strings.TrimPrefix(fmt.Sprintf("%T", node), "*ast.") }
+func nodeName[T any](node T) string {
+	return strings.TrimPrefix(reflect.TypeOf(node).String(), "*ast.")
+}
 
 // Rows is a small result that is computed whole.
 type Rows struct {

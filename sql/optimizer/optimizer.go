@@ -7,6 +7,9 @@ import (
 
 // Optimize returns a faster plan with the same columns and rows.
 func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
+	if plan.IsConstantRow(root) {
+		return root, nil
+	}
 	o := newOptimizer(env)
 	if readsNothing(root) {
 		root = o.simplifyAll(root)

@@ -45,6 +45,9 @@ func (p *parser) notAllowed(what string) {
 func (p *parser) statement() ast.Statement {
 	p.nest()
 	defer p.unnest()
+	if p.is("SELECT") {
+		return p.queryOrInsert()
+	}
 	if statement := p.administration(); statement != nil {
 		return statement
 	}

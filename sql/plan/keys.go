@@ -80,3 +80,13 @@ func (n *Aggregate) GroupingSets() (sets *Expand, number Column) {
 	}
 	return nil, number
 }
+
+// IsConstantRow reports whether n is a Project that gives one row of literals, as a health check does.
+func IsConstantRow(n Node) bool {
+	project, ok := n.(*Project)
+	if !ok || slices.ContainsFunc(project.Items, func(it Item) bool { return it.Expr.Op != OpLiteral }) {
+		return false
+	}
+	input, ok := project.Input.(*Values)
+	return ok && len(input.Rows) == 1 && len(input.Cols) == 0
+}
