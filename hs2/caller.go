@@ -43,13 +43,19 @@ type caller struct {
 
 // process answers one call. After an error the connection is of no more use.
 func (c *caller) process(ctx context.Context, p thrift.TProtocol) error {
+	var r request
+	if decoded, err := c.transport.Offer(r.decode); err != nil {
+		return err
+	} else if decoded {
+		return c.answer(ctx, p, &r)
+	}
 	name, _, sequence, err := p.ReadMessageBegin(ctx)
 	if errors.Is(err, io.EOF) {
 		return err
 	} else if err != nil {
 		return errors.Join(err, refuse(ctx, p, name, sequence, thrift.PROTOCOL_ERROR, err.Error()))
 	}
-	if name == "FetchResults" {
+	if name == fetchCall {
 		return c.fetchResults(ctx, p, sequence)
 	}
 	if c.processor == nil {

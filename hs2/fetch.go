@@ -22,14 +22,18 @@ func (*caller) FetchResults(context.Context, *hiveserver.TFetchResultsReq) (*hiv
 func (c *caller) fetchResults(ctx context.Context, p thrift.TProtocol, sequence int32) error {
 	var args hiveserver.TCLIServiceFetchResultsArgs
 	if err := args.Read(ctx, p); err != nil {
-		return errors.Join(err, refuse(ctx, p, "FetchResults", sequence, thrift.PROTOCOL_ERROR, err.Error()))
+		return errors.Join(err, refuse(ctx, p, fetchCall, sequence, thrift.PROTOCOL_ERROR, err.Error()))
 	}
-	if err := p.WriteMessageBegin(ctx, "FetchResults", thrift.REPLY, sequence); err != nil {
-		return err
-	}
+	return c.answer(ctx, p, &request{
+		name: fetchCall, sequence: sequence, handle: handleOf(args.Req.OperationHandle.OperationId),
+		orientation: args.Req.Orientation, maxRows: args.Req.MaxRows, fetchType: args.Req.FetchType,
+	})
+}
+
+func (c *caller) fetch(ctx context.Context, p thrift.TProtocol, r *request) error {
 	reply := c.transport.Out()
 	start := len(*reply)
-	ahead, err := c.appendFetch(ctx, reply, args.Req)
+	ahead, err := c.appendFetch(ctx, reply, r)
 	if ahead != nil {
 		defer func() { go ahead() }() // once this reply is on its way
 	}
@@ -52,27 +56,27 @@ var directions = map[hiveserver.TFetchOrientation]session.Direction{
 const fetchLog = 1
 
 // appendFetch may return work to do before the next fetch.
-func (c *caller) appendFetch(ctx context.Context, reply *[]byte, req *hiveserver.TFetchResultsReq) (ahead func(), _ error) {
-	op, err := c.operation(req.OperationHandle)
+func (c *caller) appendFetch(ctx context.Context, reply *[]byte, r *request) (ahead func(), _ error) {
+	op, err := c.operation(r.handle)
 	if err != nil {
 		return nil, err
 	}
-	from, ok := directions[req.Orientation]
+	from, ok := directions[r.orientation]
 	if !ok {
-		return nil, sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", req.Orientation)
+		return nil, sqlerr.Class{State: "HY106"}.Errorf("The fetch type %s is not supported for this resultset", r.orientation)
 	}
 	columnar := op.session.version >= hiveserver.TProtocolVersion_HIVE_CLI_SERVICE_PROTOCOL_V6
-	if req.FetchType == fetchLog {
-		page := logPage(op.readLog(from == session.First, req.MaxRows))
+	if r.fetchType == fetchLog {
+		page := logPage(op.readLog(from == session.First, r.maxRows))
 		*reply, err = c.rows.appendReply(*reply, page, columnar, ctx.Err)
 		return nil, err
 	}
 	defer c.watch()()
 	defer op.hold()()
 	lead := len(*reply)
-	err = op.Fetch(ctx, from, req.MaxRows, func(page *session.Page, yield func() error) (err error) {
-		if page.Previews = int64(page.Rows) == req.MaxRows && page.Rows*len(page.Columns) >= aheadCells; page.Previews {
-			ahead = func() { op.encodeAhead(lead, req.MaxRows, columnar) }
+	err = op.Fetch(ctx, from, r.maxRows, func(page *session.Page, yield func() error) (err error) {
+		if page.Previews = int64(page.Rows) == r.maxRows && page.Rows*len(page.Columns) >= aheadCells; page.Previews {
+			ahead = func() { op.encodeAhead(lead, r.maxRows, columnar) }
 		}
 		if next := &op.ahead; next.rows > 0 && next.rows <= page.Rows && next.offset == page.Offset && next.lead == lead {
 			copy(next.reply, *reply)

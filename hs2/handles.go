@@ -100,9 +100,9 @@ func (c *caller) owns(open *openSession) bool {
 	return c.who.User == login || c.logins[login]
 }
 
-func (c *caller) session(h *hiveserver.TSessionHandle) (*openSession, error) {
+func (c *caller) session(h handle) (*openSession, error) {
 	c.mu.RLock()
-	open := c.sessions[handleOf(h.SessionId)]
+	open := c.sessions[h]
 	c.mu.RUnlock()
 	if open == nil || !c.owns(open) {
 		return nil, errNoSession
@@ -152,9 +152,9 @@ func (s *service) addOperation(op *openOperation) error {
 	return nil
 }
 
-func (c *caller) operation(h *hiveserver.TOperationHandle) (*openOperation, error) {
+func (c *caller) operation(h handle) (*openOperation, error) {
 	c.mu.RLock()
-	op := c.operations[handleOf(h.OperationId)]
+	op := c.operations[h]
 	c.mu.RUnlock()
 	if op == nil || !c.owns(op.session) {
 		return nil, errNoOperation

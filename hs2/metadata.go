@@ -76,7 +76,7 @@ func (c *caller) browse(ctx context.Context, in *hiveserver.TSessionHandle, kind
 		}
 		return rows, err
 	}
-	h, err := c.submit(ctx, in, kind, false, func(s *session.Session) (*session.Operation, error) { return s.Browse(build) })
+	h, err := c.submit(ctx, handleOf(in.SessionId), kind, false, func(s *session.Session) (*session.Operation, error) { return s.Browse(build) })
 	return statusOf(err), h
 }
 

@@ -1,7 +1,6 @@
 package hs2
 
 import (
-	"encoding/binary"
 	"math"
 	"strconv"
 	"unicode/utf8"
@@ -46,22 +45,10 @@ type rowSetWriter struct {
 	texts   *recentTexts // only while a long column is written
 }
 
-var wire = binary.BigEndian
-
-func appendField(dst []byte, t thrift.TType, id int16) []byte {
-	return wire.AppendUint16(append(dst, byte(t)), uint16(id))
-}
-
-func appendList(dst []byte, id int16, elem thrift.TType, n int) []byte {
-	return wire.AppendUint32(append(appendField(dst, thrift.LIST, id), byte(elem)), uint32(n))
-}
-
 // appendReply appends a TCLIServiceFetchResultsResult. It calls yield between pieces of the work.
 func (w *rowSetWriter) appendReply(dst []byte, page *session.Page, columnar bool, yield func() error) ([]byte, error) {
 	w.printer = display.New(page.Zone)
-	dst = appendField(dst, thrift.STRUCT, 0)                             // success
-	dst = appendField(appendField(dst, thrift.STRUCT, 1), thrift.I32, 1) // status, statusCode
-	dst = append(wire.AppendUint32(dst, 0), thrift.STOP)                 // SUCCESS_STATUS
+	dst = appendSuccess(dst)
 	dst = append(appendField(dst, thrift.BOOL, 2), 0)                    // hasMoreRows, never true in Spark
 	dst = appendField(appendField(dst, thrift.STRUCT, 3), thrift.I64, 1) // results, startRowOffset
 	dst = wire.AppendUint64(dst, uint64(page.Offset))
@@ -82,7 +69,7 @@ func (w *rowSetWriter) appendReply(dst []byte, page *session.Page, columnar bool
 			dst = w.appendRows(dst, part)
 		}
 	}
-	return append(dst, thrift.STOP, thrift.STOP, thrift.STOP), nil
+	return appendEnds(dst, 3), nil
 }
 
 func isNull(v *vector.Vector, row int) bool { return v.IsNull(row) || v.Type.Kind == types.KindVoid }

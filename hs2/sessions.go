@@ -83,7 +83,7 @@ func configure(ctx context.Context, s *session.Session, key, value string) error
 }
 
 func (c *caller) CloseSession(_ context.Context, req *hiveserver.TCloseSessionReq) (*hiveserver.TCloseSessionResp, error) {
-	open, err := c.session(req.SessionHandle)
+	open, err := c.session(handleOf(req.SessionHandle.SessionId))
 	if err != nil {
 		return &hiveserver.TCloseSessionResp{Status: statusOf(hiveError("Session does not exist!"))}, nil
 	}
@@ -107,7 +107,7 @@ const maxNameLength = 128
 func (c *caller) GetInfo(_ context.Context, req *hiveserver.TGetInfoReq) (*hiveserver.TGetInfoResp, error) {
 	text, known := textInfo[req.InfoType]
 	value := &hiveserver.TGetInfoValue{StringValue: &text}
-	open, err := c.session(req.SessionHandle)
+	open, err := c.session(handleOf(req.SessionHandle.SessionId))
 	if err == nil && !known {
 		switch req.InfoType {
 		case hiveserver.TGetInfoType_CLI_ODBC_KEYWORDS:
@@ -125,7 +125,7 @@ func (c *caller) GetInfo(_ context.Context, req *hiveserver.TGetInfoReq) (*hives
 }
 
 func (c *caller) SetClientInfo(_ context.Context, req *hiveserver.TSetClientInfoReq) (*hiveserver.TSetClientInfoResp, error) {
-	_, err := c.session(req.SessionHandle)
+	_, err := c.session(handleOf(req.SessionHandle.SessionId))
 	return &hiveserver.TSetClientInfoResp{Status: statusOf(err)}, nil
 }
 

@@ -14,18 +14,23 @@ import (
 )
 
 func (c *caller) ExecuteStatement(ctx context.Context, req *hiveserver.TExecuteStatementReq) (*hiveserver.TExecuteStatementResp, error) {
-	timeout := time.Duration(min(max(req.QueryTimeout, 0), math.MaxInt32)) * time.Second
-	request := session.Request{SQL: req.Statement, Overlay: req.ConfOverlay, Timeout: timeout}
-	if req.RunAsync {
-		request.Launch = c.launch
+	r := &request{handle: handleOf(req.SessionHandle.SessionId), statement: req.Statement, overlay: req.ConfOverlay, async: req.RunAsync, timeout: req.QueryTimeout}
+	return c.execute(ctx, r), nil
+}
+
+func (c *caller) execute(ctx context.Context, r *request) *hiveserver.TExecuteStatementResp {
+	timeout := time.Duration(min(max(r.timeout, 0), math.MaxInt32)) * time.Second
+	statement := session.Request{SQL: r.statement, Overlay: r.overlay, Timeout: timeout}
+	if r.async {
+		statement.Launch = c.launch
 	}
-	h, err := c.submit(ctx, req.SessionHandle, hiveserver.TOperationType_EXECUTE_STATEMENT, req.RunAsync,
-		func(s *session.Session) (*session.Operation, error) { return s.Execute(request) })
-	return &hiveserver.TExecuteStatementResp{Status: statusOf(err), OperationHandle: h}, nil
+	h, err := c.submit(ctx, r.handle, hiveserver.TOperationType_EXECUTE_STATEMENT, r.async,
+		func(s *session.Session) (*session.Operation, error) { return s.Execute(statement) })
+	return &hiveserver.TExecuteStatementResp{Status: statusOf(err), OperationHandle: h}
 }
 
 // submit starts an operation. Unless it is asynchronous, it waits, and one that fails gets no handle.
-func (c *caller) submit(ctx context.Context, in *hiveserver.TSessionHandle, kind hiveserver.TOperationType, async bool,
+func (c *caller) submit(ctx context.Context, in handle, kind hiveserver.TOperationType, async bool,
 	start func(*session.Session) (*session.Operation, error),
 ) (*hiveserver.TOperationHandle, error) {
 	open, err := c.session(in)
@@ -70,11 +75,15 @@ var wireStates = map[session.State]hiveserver.TOperationState{
 	session.Failed:   hiveserver.TOperationState_ERROR_STATE,
 }
 
-// GetOperationStatus is called once for every row by Hive's JDBC driver, so it sets no timer unless it must wait.
 func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOperationStatusReq) (*hiveserver.TGetOperationStatusResp, error) {
-	op, err := c.operation(req.OperationHandle)
+	return c.status(ctx, &request{handle: handleOf(req.OperationHandle.OperationId), progress: req.GetGetProgressUpdate()}), nil
+}
+
+// status is called once for every row by Hive's JDBC driver, so it sets no timer unless it must wait.
+func (c *caller) status(ctx context.Context, r *request) *hiveserver.TGetOperationStatusResp {
+	op, err := c.operation(r.handle)
 	if err != nil {
-		return &hiveserver.TGetOperationStatusResp{Status: statusOf(err)}, nil
+		return &hiveserver.TGetOperationStatusResp{Status: statusOf(err)}
 	}
 	status := op.Status()
 	if status.State == session.Running {
@@ -87,7 +96,7 @@ func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOpe
 	if resp.OperationStarted = new(status.Started.UnixMilli()); !status.Ended.IsZero() {
 		resp.OperationCompleted = new(status.Ended.UnixMilli())
 	}
-	if req.GetGetProgressUpdate() {
+	if r.progress {
 		resp.ProgressUpdateResponse = op.bar(status)
 	}
 	if status.State == session.Failed {
@@ -97,11 +106,11 @@ func (c *caller) GetOperationStatus(ctx context.Context, req *hiveserver.TGetOpe
 	if status.Modified >= 0 {
 		resp.NumModifiedRows = new(status.Modified)
 	}
-	return resp, nil
+	return resp
 }
 
 func (c *caller) CancelOperation(_ context.Context, req *hiveserver.TCancelOperationReq) (*hiveserver.TCancelOperationResp, error) {
-	op, err := c.operation(req.OperationHandle)
+	op, err := c.operation(handleOf(req.OperationHandle.OperationId))
 	if err == nil {
 		op.Cancel()
 	}
@@ -109,15 +118,19 @@ func (c *caller) CancelOperation(_ context.Context, req *hiveserver.TCancelOpera
 }
 
 func (c *caller) CloseOperation(_ context.Context, req *hiveserver.TCloseOperationReq) (*hiveserver.TCloseOperationResp, error) {
-	op, err := c.operation(req.OperationHandle)
+	return c.close(handleOf(req.OperationHandle.OperationId)), nil
+}
+
+func (c *caller) close(h handle) *hiveserver.TCloseOperationResp {
+	op, err := c.operation(h)
 	if err == nil {
 		c.closeOperation(op)
 	}
-	return &hiveserver.TCloseOperationResp{Status: statusOf(err)}, nil
+	return &hiveserver.TCloseOperationResp{Status: statusOf(err)}
 }
 
 func (c *caller) GetQueryId(_ context.Context, req *hiveserver.TGetQueryIdReq) (*hiveserver.TGetQueryIdResp, error) {
-	op, err := c.operation(req.OperationHandle)
+	op, err := c.operation(handleOf(req.OperationHandle.OperationId))
 	if err != nil {
 		return nil, err // the reply has no status
 	}
@@ -126,7 +139,11 @@ func (c *caller) GetQueryId(_ context.Context, req *hiveserver.TGetQueryIdReq) (
 }
 
 func (c *caller) GetResultSetMetadata(ctx context.Context, req *hiveserver.TGetResultSetMetadataReq) (*hiveserver.TGetResultSetMetadataResp, error) {
-	op, err := c.operation(req.OperationHandle)
+	return c.schema(ctx, handleOf(req.OperationHandle.OperationId)), nil
+}
+
+func (c *caller) schema(ctx context.Context, h handle) *hiveserver.TGetResultSetMetadataResp {
+	op, err := c.operation(h)
 	var columns []types.Field
 	if err == nil {
 		defer c.watch()()
@@ -134,11 +151,11 @@ func (c *caller) GetResultSetMetadata(ctx context.Context, req *hiveserver.TGetR
 		columns, err = op.Columns(ctx)
 	}
 	if err != nil {
-		return &hiveserver.TGetResultSetMetadataResp{Status: statusOf(err)}, nil
+		return &hiveserver.TGetResultSetMetadataResp{Status: statusOf(err)}
 	}
 	first := 0
 	if op.metadata {
 		first = 1 // as Spark numbers them
 	}
-	return &hiveserver.TGetResultSetMetadataResp{Status: success, Schema: schemaOf(columns, first)}, nil
+	return &hiveserver.TGetResultSetMetadataResp{Status: success, Schema: schemaOf(columns, first)}
 }

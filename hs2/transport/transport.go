@@ -52,34 +52,57 @@ func (t *Transport) tooLarge() error {
 	return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, t.limit)
 }
 
-func (t *Transport) Read(p []byte) (int, error) {
-	if !t.framed {
-		if t.left == 0 {
-			return 0, t.tooLarge()
-		}
-		n, err := t.in.Read(p[:min(int64(len(p)), t.left)])
-		t.left -= int64(n)
-		return n, err
+// allowance returns the count of the bytes that may be read next, once that is not 0.
+func (t *Transport) allowance() (*int64, error) {
+	count := &t.left
+	if t.framed {
+		count = &t.frame
 	}
-	for t.frame == 0 {
+	for *count == 0 {
 		if t.left == 0 {
-			return 0, t.tooLarge()
+			return nil, t.tooLarge()
 		}
 		header, err := t.in.Peek(frameHeader)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		size := int64(binary.BigEndian.Uint32(header))
 		if t.frame, t.left = size, t.left-size; t.left < 0 {
 			t.frame, t.left = min(size, callHeader), 0
 		}
 		if _, err := t.in.Discard(frameHeader); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	n, err := t.in.Read(p[:min(int64(len(p)), t.frame)])
-	t.frame -= int64(n)
+	return count, nil
+}
+
+func (t *Transport) Read(p []byte) (int, error) {
+	count, err := t.allowance()
+	if err != nil {
+		return 0, err
+	}
+	n, err := t.in.Read(p[:min(int64(len(p)), *count)])
+	*count -= int64(n)
 	return n, err
+}
+
+// Offer waits for input, and lends what has arrived to take, which returns how much of it is then read.
+func (t *Transport) Offer(take func(arrived []byte) int) (taken bool, _ error) {
+	count, err := t.allowance()
+	if err != nil {
+		return false, err
+	}
+	if _, err := t.in.Peek(1); err != nil {
+		return false, err
+	}
+	arrived, err := t.in.Peek(int(min(int64(t.in.Buffered()), *count)))
+	if err != nil {
+		return false, err
+	}
+	n, err := t.in.Discard(take(arrived))
+	*count -= int64(n)
+	return n > 0, err
 }
 
 // ReadByte spares Thrift an allocation for each field.
