@@ -3,6 +3,7 @@ package regex
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
@@ -71,7 +72,7 @@ func firstMatch(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 func position(out *vector.Vector, p *Pattern, args []vector.Cell) error {
 	at := -1
 	err := p.each(args[0].Str(), func(m match) bool {
-		at, _ = m.characters(0)
+		at = utf8.RuneCountInString(m.text[:m.groups[0].lo])
 		return false
 	})
 	out.AppendInt(int64(at) + 1)
@@ -88,7 +89,9 @@ func (p *Pattern) checkGroup(group int) error {
 func extract(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error) {
 	found, group := "", int(args[2].Int())
 	err := p.each(args[0].Str(), func(m match) bool {
-		found, failure = m.group(group), p.checkGroup(group)
+		if failure = p.checkGroup(group); failure == nil {
+			found = m.group(group)
+		}
 		return false
 	})
 	out.AppendStr(found)
@@ -98,8 +101,9 @@ func extract(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error)
 func extractAll(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error) {
 	group := int(args[2].Int())
 	err := p.each(args[0].Str(), func(m match) bool {
-		out.Children[0].AppendStr(m.group(group))
-		failure = p.checkGroup(group)
+		if failure = p.checkGroup(group); failure == nil {
+			out.Children[0].AppendStr(m.group(group))
+		}
 		return failure == nil
 	})
 	out.EndRow()
@@ -135,7 +139,7 @@ func replace(out *vector.Vector, p *Pattern, args []vector.Cell) (failure error)
 	}
 	out.Data, s, from = append(out.Data, s[:from]...), s[from:], 0
 	err := p.each(s, func(m match) bool {
-		lo, hi := m.bounds(0)
+		lo, hi := m.groups[0].lo, m.groups[0].hi
 		out.Data, failure = p.expand(append(out.Data, s[from:lo]...), args[2].Str(), m)
 		from, failure = hi, cmp.Or(failure, fn.CheckBytes(out.Data, 1, 1))
 		return failure == nil
@@ -157,7 +161,7 @@ func (p *Pattern) expand(dst []byte, template string, m match) ([]byte, error) {
 			continue
 		}
 		var group int
-		if group, rest = p.reference(rest[at+1:]); group < 0 {
+		if group, rest = p.reference(rest[at+1:]); group < 0 || group > p.groups {
 			return dst, sqlerr.InvalidRegexpReplace.Errorf(`The replacement '%s' names no group of '%s'. Write \$ for a dollar sign and \\ for a backslash.`, template, p.source)
 		}
 		dst = append(dst, m.group(group)...)

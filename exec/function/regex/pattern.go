@@ -16,55 +16,34 @@ import (
 // timeLimit ends one search, as a pattern can backtrack for longer than any query should run.
 const timeLimit = 5 * time.Second
 
-// Pattern is a compiled expression.
+// Pattern is a compiled expression, for one goroutine.
 type Pattern struct {
 	re      *regexp2.Regexp
+	quick   *search // or nil
 	source  string
 	literal bool // it has no special character, so a plain search finds it
 	groups  int
-	set     *asciiSet // or nil
+	found   []span // the groups of the last match
 }
 
-// decoded is a string as the matcher takes it.
-type decoded struct {
-	runes   []rune
-	offsets []int // of each rune and of the end, unless all are one byte long
-}
-
-var scratch = sync.Pool{New: func() any { return new(decoded) }}
+// span is where a group lies, in bytes. One that took no part is empty.
+type span struct{ lo, hi int }
 
 // match is good only while it is visited.
 type match struct {
-	regexp2.MatchView
-	text    string
-	offsets []int
-
-	lo, hi int // in place of the view, if hi is not 0: the text is ASCII, and the pattern has no group
+	text   string
+	groups []span
 }
 
-// characters returns where a group starts, and its length. One that took no part is empty.
-func (m *match) characters(group int) (lo, n int) {
-	if m.hi == 0 {
-		lo, n, _ = m.GroupRange(group)
-	} else if group == 0 {
-		lo, n = m.lo, m.hi-m.lo
-	}
-	return lo, n
+func (m match) group(number int) string { return m.text[m.groups[number].lo:m.groups[number].hi] }
+
+// decoded is a string as the library takes it.
+type decoded struct {
+	runes   []rune
+	offsets []int // of each rune, and of the end
 }
 
-// bounds returns where a group lies, in bytes.
-func (m *match) bounds(group int) (lo, hi int) {
-	lo, n := m.characters(group)
-	if len(m.offsets) == 0 {
-		return lo, lo + n
-	}
-	return m.offsets[lo], m.offsets[lo+n]
-}
-
-func (m *match) group(number int) string {
-	lo, hi := m.bounds(number)
-	return m.text[lo:hi]
-}
+var scratch = sync.Pool{New: func() any { return new(decoded) }}
 
 // Compile reads a pattern in Java's dialect.
 func Compile(source string) (*Pattern, error) {
@@ -82,7 +61,9 @@ func Compile(source string) (*Pattern, error) {
 	}
 	re.MatchTimeout = timeLimit
 	p := &Pattern{re: re, source: source, literal: source != "" && regexp.QuoteMeta(source) == source, groups: len(re.GetGroupNumbers()) - 1}
-	p.set = p.asSet()
+	if p.found = make([]span, 1+p.groups); !p.literal {
+		p.quick = newSearch(translated, p.found)
+	}
 	return p, nil
 }
 
@@ -104,9 +85,10 @@ func (p *Pattern) failure(err error) error {
 func (p *Pattern) matches(s string) (bool, error) {
 	if p.literal {
 		return strings.Contains(s, p.source), nil
-	} else if p.isSimpleIn(s) {
-		_, hi := p.findSimply(s, 0)
-		return hi > 0, nil
+	} else if p.quick != nil && isASCII(s) {
+		if found, sure := p.quick.find(s, 0); sure {
+			return found, nil
+		}
 	}
 	found, err := p.re.MatchString(s)
 	return found, p.failure(err)
@@ -114,34 +96,48 @@ func (p *Pattern) matches(s string) (bool, error) {
 
 // each visits the matches in s until visit returns false.
 func (p *Pattern) each(s string, visit func(match) bool) error {
-	if !p.isSimpleIn(s) {
-		return p.eachByMatcher(s, visit)
+	if !p.literal && (p.quick == nil || !isASCII(s)) {
+		return p.eachByLibrary(s, 0, visit)
 	}
-	for lo, hi := p.findSimply(s, 0); hi > 0 && visit(match{text: s, lo: lo, hi: hi}); {
-		lo, hi = p.findSimply(s, hi)
+	for from := 0; from <= len(s); from = max(p.found[0].hi, p.found[0].lo+1) {
+		if found, sure := p.find(s, from); !sure {
+			return p.eachByLibrary(s, from, visit)
+		} else if !found || !visit(match{s, p.found}) {
+			break
+		}
 	}
 	return nil
 }
 
-func (p *Pattern) eachByMatcher(s string, visit func(match) bool) error {
+func (p *Pattern) find(s string, from int) (found, sure bool) {
+	if !p.literal {
+		return p.quick.find(s, from)
+	}
+	at := strings.Index(s[from:], p.source)
+	p.found[0] = span{from + at, from + at + len(p.source)}
+	return at >= 0, true
+}
+
+// eachByLibrary is each from a character on.
+func (p *Pattern) eachByLibrary(s string, from int, visit func(match) bool) error {
 	d := scratch.Get().(*decoded)
 	defer scratch.Put(d)
-	runes, offsets := d.runes[:0], d.offsets[:0]
-	for _, r := range s {
-		runes = append(runes, r)
+	d.runes, d.offsets = d.runes[:0], d.offsets[:0]
+	for at, r := range s {
+		d.runes, d.offsets = append(d.runes, r), append(d.offsets, at)
 	}
-	if len(runes) < len(s) {
-		for at := range s {
-			offsets = append(offsets, at)
+	d.offsets = append(d.offsets, len(s))
+	return p.failure(p.re.FindRunesMatches(d.runes, from, func(m regexp2.MatchView) bool {
+		for group := range p.found {
+			lo, n, _ := m.GroupRange(group)
+			p.found[group] = span{d.offsets[lo], d.offsets[lo+n]}
 		}
-		offsets = append(offsets, len(s))
-	}
-	d.runes, d.offsets = runes, offsets
-	return p.failure(p.re.FindRunesMatches(runes, 0, func(m regexp2.MatchView) bool { return visit(match{MatchView: m, text: s, offsets: offsets}) }))
+		return visit(match{s, p.found})
+	}))
 }
 
 // Split cuts s at the matches, into at most limit parts if that is positive, and visits them.
-func (p *Pattern) Split(s string, limit int, visit func(part string)) (err error) {
+func (p *Pattern) Split(s string, limit int, visit func(part string)) error {
 	if limit <= 0 {
 		limit = -1
 	}
@@ -152,20 +148,13 @@ func (p *Pattern) Split(s string, limit int, visit func(part string)) (err error
 		return nil
 	}
 	from := 0
-	if p.literal || p.isSimpleIn(s) {
-		for lo, hi := p.findSimply(s, 0); hi > 0 && limit != 1; lo, hi = p.findSimply(s, hi) {
-			visit(s[from:lo])
-			from, limit = hi, limit-1
+	err := p.each(s, func(m match) bool {
+		if cut := m.groups[0]; cut.hi > 0 && limit != 1 {
+			visit(s[from:cut.lo])
+			from, limit = cut.hi, limit-1
 		}
-	} else {
-		err = p.eachByMatcher(s, func(m match) bool {
-			if lo, hi := m.bounds(0); hi > 0 && limit != 1 {
-				visit(s[from:lo])
-				from, limit = hi, limit-1
-			}
-			return limit != 1
-		})
-	}
+		return limit != 1
+	})
 	visit(s[from:])
 	return err
 }
