@@ -47,7 +47,7 @@ var scratch = sync.Pool{New: func() any { return new(decoded) }}
 
 // Compile reads a pattern in Java's dialect.
 func Compile(source string) (*Pattern, error) {
-	t := translator{rest: source}
+	t := translator{rest: unquoted(source)}
 	translated := t.sequence()
 	if t.rest != "" {
 		t.fail("a ) closes nothing")

@@ -2,16 +2,24 @@ package regex
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/dlclark/regexp2/v2"
+	"unicode/utf8"
 )
 
 const (
 	wordChars  = `a-zA-Z0-9_`
 	spaceChars = ` \t\n\x0B\f\r`
 	lineEnds   = `\n\r\u0085\u2028\u2029`
+)
+
+// Java's anchors know all ends of lines, where .NET's know \n, and never stand within \r\n.
+const (
+	oneLineEnd  = `[\r\u0085\u2028\u2029]|(?<!\r)\n`
+	atLineStart = `(?:(?<![^` + lineEnds + `])(?!(?<=\r)\n|\z))`
+	atLineEnd   = `(?=` + oneLineEnd + `|\z)`
+	atLastEnd   = `(?=(?:\r\n|` + oneLineEnd + `)?\z)`
 )
 
 // escapeClasses are Java's shorthands, which are ASCII where .NET's are Unicode. A capital letter negates one.
@@ -31,18 +39,42 @@ var namedClasses = map[string]string{
 var (
 	repetition = regexp.MustCompile(`^(?:[*+?]|\{\d+(?:,\d*)?\})`)
 	flagGroup  = regexp.MustCompile(`^\(\?([a-zA-Z]*)(?:-([a-zA-Z]*))?([:)])`)
+	nonASCII   = regexp.MustCompile(`[^\x00-\x7F]|\\(?:u|x[^0-7])`)
 	longEscape = regexp.MustCompile(`^\\(?:[pPx]\{[^}]*\}|[pPc].|x..|u....|k<\w+>|0[0-7]{1,3}|(?s:.))`)
 )
 
 // translator rewrites a Java pattern in .NET's dialect.
 type translator struct {
-	rest              string
-	dotAll, multiline bool
-	depth             int
-	err               error
+	modes
+	rest  string
+	depth int
+	err   error
 }
 
+// modes are the flags s, m, i and u.
+type modes struct{ dotAll, multiline, ignoreCase, unicodeCase bool }
+
 const maxNesting = 200
+
+var quotation = regexp.MustCompile(`(?s)\\Q.*?(?:\\E|\z)|\\.`)
+
+// unquoted escapes each character from \Q to \E, as Java does before it reads a pattern.
+func unquoted(source string) string {
+	return quotation.ReplaceAllStringFunc(source, func(escape string) string {
+		if escape[1] != 'Q' {
+			return escape
+		}
+		var out strings.Builder
+		for _, c := range strings.TrimSuffix(escape[2:], `\E`) {
+			if c < utf8.RuneSelf {
+				fmt.Fprintf(&out, `\x%02x`, c)
+			} else {
+				out.WriteRune(c)
+			}
+		}
+		return out.String()
+	})
+}
 
 func (t *translator) take(n int) string {
 	taken := t.rest[:n]
@@ -63,7 +95,11 @@ func (t *translator) fail(why string) {
 func (t *translator) sequence() string {
 	var out strings.Builder
 	for t.rest != "" && t.rest[0] != ')' {
+		source := t.rest
 		atom := t.atom()
+		if t.ignoreCase && !t.unicodeCase && source[0] != '(' && nonASCII.MatchString(source[:len(source)-len(t.rest)]) {
+			atom = foldingOnlyASCII(atom)
+		}
 		if times := t.take(len(repetition.FindString(t.rest))); times != "" {
 			if atom += times; t.accept("+") {
 				atom = "(?>" + atom + ")"
@@ -74,16 +110,19 @@ func (t *translator) sequence() string {
 	return out.String()
 }
 
+// foldingOnlyASCII gives an atom of one character the meaning of the flag i without u.
+func foldingOnlyASCII(atom string) string {
+	return `(?:(?=(?-i:[\x00-\x7F]))` + atom + `|(?-i:(?![\x00-\x7F])` + atom + `))`
+}
+
 func (t *translator) atom() string {
 	switch {
 	case t.rest[0] == '(':
 		return t.group()
 	case t.accept("["):
 		return t.class()
-	case t.accept(`\Q`):
-		var quoted string
-		quoted, t.rest, _ = strings.Cut(t.rest, `\E`)
-		return regexp2.Escape(quoted)
+	case t.accept(`\Z`):
+		return atLastEnd
 	case t.accept(`\R`):
 		return `(?>\r\n|[` + escapeClasses['v'] + `])`
 	case t.rest[0] == '\\':
@@ -97,8 +136,12 @@ func (t *translator) atom() string {
 	case t.rest[0] == '{':
 		t.fail("a { follows nothing that can repeat")
 		return ""
-	case !t.multiline && t.accept("$"):
-		return `(?=(?:\r\n|[` + lineEnds + `])?\z)`
+	case t.multiline && t.accept("^"):
+		return atLineStart
+	case t.multiline && t.accept("$"):
+		return atLineEnd
+	case t.accept("$"):
+		return atLastEnd
 	}
 	return t.character()
 }
@@ -125,7 +168,7 @@ func (t *translator) group() string {
 		return ""
 	}
 	defer func() { t.depth-- }()
-	dotAll, multiline := t.dotAll, t.multiline
+	outer := t.modes
 	var opening string
 	if m := flagGroup.FindStringSubmatch(t.rest); m != nil {
 		if opening = t.flags(m); m[3] == ")" {
@@ -135,7 +178,7 @@ func (t *translator) group() string {
 		opening += "?"
 	}
 	body := t.sequence()
-	if t.dotAll, t.multiline = dotAll, multiline; !t.accept(")") && t.err == nil {
+	if t.modes = outer; !t.accept(")") && t.err == nil {
 		t.fail("a ( is not closed")
 	}
 	return opening + body + ")"
@@ -146,9 +189,10 @@ func (t *translator) flags(m []string) string {
 	if strings.ContainsAny(m[1], "Ud") {
 		t.fail("the flags U and d are not supported")
 	}
-	t.dotAll = (t.dotAll || strings.Contains(m[1], "s")) && !strings.Contains(m[2], "s")
-	t.multiline = (t.multiline || strings.Contains(m[1], "m")) && !strings.Contains(m[2], "m")
-	if m[0] = strings.ReplaceAll(m[0], "u", ""); m[0] == "(?)" {
+	for flag, on := range map[string]*bool{"s": &t.dotAll, "m": &t.multiline, "i": &t.ignoreCase, "u": &t.unicodeCase} {
+		*on = (*on || strings.Contains(m[1], flag)) && !strings.Contains(m[2], flag)
+	}
+	if m[0] = strings.ReplaceAll(m[0], "u", ""); m[0] == "(?)" || m[0] == "(?-)" {
 		return ""
 	}
 	return m[0]
