@@ -52,9 +52,12 @@ func (w *windower) aggregate(e *plan.Expr, frames extents, earlier function.Accu
 		results.Reserve(len(distinct.start), 0)
 		defer results.Recycle()
 	}
-	if earlier != nil {
+	switch {
+	case earlier != nil:
 		err = a.computeChained(distinct, earlier, results)
-	} else {
+	case countsDistinct(e):
+		err = w.countDistinct(args[0], distinct, results)
+	default:
 		err = a.compute(distinct, results)
 	}
 	if err != nil {

@@ -47,7 +47,8 @@ func TestMovingAggregatesAreThoseOfTheFramesValues(t *testing.T) {
 		frame := m.oneOf("ROWS", "RANGE") + " BETWEEN " + []string{"UNBOUNDED", "90", "UNBOUNDED", "9"}[seed%4] +
 			" PRECEDING AND " + m.oneOf("3 PRECEDING", "CURRENT ROW", "12 FOLLOWING", "UNBOUNDED FOLLOWING")
 		query := fmt.Sprintf(`SELECT count(*), count_if(total <=> aggregate(items, NULL::BIGINT, (a, x) -> nvl(a, 0) + x) AND n = size(items)
-			AND low <=> array_min(items) AND high <=> array_max(items) AND real <=> double(total)) FROM (SELECT sum(item) OVER w AS total, count(item) OVER w AS n,
+			AND low <=> array_min(items) AND high <=> array_max(items) AND real <=> double(total) AND kinds = size(array_distinct(items)))
+			FROM (SELECT approx_count_distinct(item) OVER w AS kinds, sum(item) OVER w AS total, count(item) OVER w AS n,
 			min(item) OVER w AS low, max(item) OVER w AS high, sum(double(item)) OVER w AS real, collect_list(item) OVER w AS items
 			FROM t WHERE id < 400 WINDOW w AS (%s ORDER BY %s %s))`, m.oneOf("", "PARTITION BY flag", "PARTITION BY id DIV 30"), m.oneOf("id", "rising DESC", "item"), frame)
 		if got, want := sortedRows(t, s, query), sortedRows(t, s, "SELECT 400, 400"); !slices.Equal(got, want) {
