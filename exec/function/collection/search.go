@@ -1,13 +1,21 @@
 package collection
 
 import (
+	"math"
+
 	fn "skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/coerce"
-	"skep/sql/types"
-
 	"skep/sql/plan"
+	"skep/sql/types"
 )
+
+// withoutANSI is for the types of elements, which Spark joins by the old rules in either mode: INT and FLOAT give FLOAT.
+func withoutANSI(env *plan.Env) *plan.Env {
+	old := *env
+	old.ANSI = false
+	return &old
+}
 
 // withElement gives the array that comes first and the value that comes last one element type.
 func withElement(c *fn.Call, arity int, join func(a, b *types.Type, env *plan.Env) *types.Type) *types.Type {
@@ -15,7 +23,7 @@ func withElement(c *fn.Call, arity int, join func(a, b *types.Type, env *plan.En
 	last := arity - 1
 	var t *types.Type
 	if c.Is(0, types.KindArray) {
-		t = join(c.Type(0).Elem, c.Type(last), c.Env)
+		t = join(c.Type(0).Elem, c.Type(last), withoutANSI(c.Env))
 	}
 	if t == nil {
 		c.Mismatch("ARRAY_FUNCTION_DIFF_TYPES", "it needs an array and a value of its elements' type, not %s and %s", c.Type(0), c.Type(last))
@@ -82,6 +90,7 @@ func arrayCompact(c *fn.Call) *plan.Expr {
 type set struct {
 	members map[string]int
 	key     []byte
+	signed  bool // 0.0 and -0.0 are two members, as they are of an array in Spark
 }
 
 func (s *set) reset() {
@@ -93,6 +102,9 @@ func (s *set) reset() {
 
 func (s *set) find(x vector.Cell) (int, bool) {
 	s.key = vector.AppendKey(s.key[:0], x)
+	if s.signed && x.Type().IsFloating() && !x.IsNull() && x.Float() == 0 && math.Signbit(x.Float()) {
+		s.key = append(s.key, '-')
+	}
 	at, ok := s.members[string(s.key)]
 	return at, ok
 }
@@ -116,7 +128,7 @@ func (s *set) fill(from vector.Span) {
 func union(c *fn.Call) *plan.Expr {
 	c.Ordered(c.Type(0))
 	return c.RowsWith(c.Type(0), pure, func() fn.RowFunc {
-		var seen set
+		seen := set{signed: true}
 		return func(out *vector.Vector, args []vector.Cell) error {
 			seen.reset()
 			for _, arg := range args {
@@ -136,7 +148,7 @@ func arrayDistinct(c *fn.Call) *plan.Expr {
 
 func twoArrays(c *fn.Call) {
 	c.Arity(2, 2)
-	t := coerce.Tightest(c.Type(0), c.Type(1), c.Env)
+	t := coerce.Tightest(c.Type(0), c.Type(1), withoutANSI(c.Env))
 	if t == nil || t.Kind != types.KindArray {
 		c.Mismatch("BINARY_ARRAY_DIFF_TYPES", "it needs two arrays of one type, not %s and %s", c.Type(0), c.Type(1))
 	}
@@ -154,7 +166,7 @@ func arrayFilterBy(shared bool) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		twoArrays(c)
 		return c.RowsWith(c.Type(0), pure, func() fn.RowFunc {
-			var seen, other set
+			seen, other := set{signed: true}, set{signed: true}
 			return func(out *vector.Vector, args []vector.Cell) error {
 				seen.reset()
 				other.fill(args[1].Elems())
@@ -172,7 +184,7 @@ func arrayFilterBy(shared bool) fn.Binder {
 func arraysOverlap(c *fn.Call) *plan.Expr {
 	twoArrays(c)
 	return c.RowsWith(types.Boolean, pure, func() fn.RowFunc {
-		var other set
+		other := set{signed: true}
 		return func(out *vector.Vector, args []vector.Cell) error {
 			a, b, found := args[0].Elems(), args[1].Elems(), false
 			other.fill(b)
