@@ -84,12 +84,16 @@ func CanCast(from, to *types.Type, mode plan.CastMode) bool {
 	switch {
 	case from.Kind == types.KindVoid || to.Kind == types.KindString:
 		return true
+	case to.Kind == types.KindVariant:
+		return !from.Contains(func(t *types.Type) bool {
+			return t.Kind == types.KindStruct || t.Kind == types.KindMap || t.Kind == types.KindInterval || t.IsANSIInterval()
+		})
 	case from.IsNested():
 		if from.Kind == types.KindMap && to.Kind == types.KindMap && mode != plan.CastANSI && mayGiveNull(from.Key, to.Key) {
 			return false
 		}
 		return nested(from, to, func(a, b *types.Type) bool { return CanCast(a, b, mode) })
-	case from.Kind == to.Kind || from.Kind == types.KindVariant || to.Kind == types.KindVariant:
+	case from.Kind == to.Kind || from.Kind == types.KindVariant:
 		return true
 	case from.Kind == types.KindString:
 		return to.Kind != types.KindVoid && !to.IsNested()
