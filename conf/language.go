@@ -23,7 +23,7 @@ var languageSettings = []Setting{
 	define(Session, "spark.sql.parser.quotedRegexColumnNames", Bool, "false", "A name in backticks in a select list is a regular expression."),
 	define(Session, "spark.sql.storeAssignmentPolicy", Choice, "ANSI", "Which casts INSERT makes.", "ANSI", "LEGACY", "STRICT"),
 	define(Session, "spark.sql.timestampType", Choice, "TIMESTAMP_LTZ", "The type that TIMESTAMP stands for.", "TIMESTAMP_LTZ", "TIMESTAMP_NTZ"),
-	define(Session, "spark.sql.binaryOutputStyle", Choice, "", "How to_csv writes a BINARY.", "UTF-8", "BASIC", "BASE64", "HEX", "HEX_DISCRETE"),
+	define(Session, "spark.sql.binaryOutputStyle", Choice, "", "How to_csv and to_xml write a BINARY.", "UTF-8", "BASIC", "BASE64", "HEX", "HEX_DISCRETE"),
 	define(Session, "spark.sql.legacy.allowParameterlessCount", Bool, "false", "count() is 0."),
 	define(Session, "spark.sql.legacy.allowStarWithSingleTableIdentifierInCount", Bool, "false", "count(t.*) counts the rows in which no column of t is NULL."),
 	define(Session, "spark.sql.legacy.bangEqualsNot", Bool, "false", "! stands for NOT everywhere, as in IS ! NULL."),

@@ -11,6 +11,9 @@ import (
 
 // float returns a number as the nearest float of that many bits.
 func (n Node) float(bits int) float64 {
+	if n.Text() == "-0" { // a whole number, which has one zero
+		return 0
+	}
 	f, _ := strconv.ParseFloat(n.Text(), bits) // out of range is infinite, as in Java
 	return f
 }

@@ -13,8 +13,7 @@ import (
 // Printer gives values the text that a cast to STRING does.
 type Printer struct {
 	Zone       datetime.Zone
-	Scientific bool                                 // small decimals have an exponent, as with ANSI mode off
-	Binary     func(dst []byte, data string) []byte // if set, in place of the bytes themselves
+	Scientific bool // small decimals have an exponent, as with ANSI mode off
 }
 
 // Append appends a value's text. NULL is "null", as within an array.
@@ -35,9 +34,6 @@ func (p Printer) Append(dst []byte, c vector.Cell) []byte {
 	case types.KindVariant:
 		return variant.Of(c.Str()).AppendJSON(dst, p.Zone)
 	case types.KindString, types.KindBinary:
-		if t.Kind == types.KindBinary && p.Binary != nil {
-			return p.Binary(dst, c.Str())
-		}
 		return append(dst, c.Str()...)
 	case types.KindDate:
 		return datetime.AppendDate(dst, int32(c.Int()))

@@ -45,21 +45,32 @@ func toBase64(dst []byte, data fn.Binary) ([]byte, error) {
 	return base64.StdEncoding.AppendEncode(dst, bytesOf(data)), nil
 }
 
-var (
-	outsideBase64 = regexp.MustCompile(`[^A-Za-z0-9+/]+`)
-	wellFormed64  = regexp.MustCompile(`^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$`)
-)
+var wellFormed64 = regexp.MustCompile(`^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?$`)
 
+// onlyBase64 drops the characters that are no digit of Base64.
+func onlyBase64(s string) string {
+	return strings.Map(func(c rune) rune {
+		if 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '+' || c == '/' {
+			return c
+		}
+		return -1
+	}, s)
+}
+
+// fromBase64 takes text without padding, but none that goes on after it.
 func fromBase64(s string) (fn.Binary, error) {
-	data, err := base64.RawStdEncoding.DecodeString(outsideBase64.ReplaceAllString(s, ""))
-	if err != nil {
+	digits, after, padded := strings.Cut(s, "=")
+	digits = onlyBase64(digits)
+	fits := len(digits)%4 == 3 || len(digits)%4 == 2 && strings.HasPrefix(after, "=")
+	data, err := base64.RawStdEncoding.DecodeString(digits)
+	if err != nil || padded && (!fits || onlyBase64(after) != "") {
 		return "", badInput(s, "base64")
 	}
 	return fn.Binary(data), nil
 }
 
 func fromStrictBase64(s string) (fn.Binary, error) {
-	if !wellFormed64.MatchString(strings.Join(strings.Fields(s), "")) || strings.Contains(s, "= ") {
+	if !wellFormed64.MatchString(strings.Join(strings.Fields(s), "")) || strings.Contains(s, "= ") || strings.Contains(s, "=\n") {
 		return "", badInput(s, "base64")
 	}
 	return fromBase64(s)

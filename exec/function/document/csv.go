@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	fn "skep/exec/function"
-	"skep/exec/function/cast"
 	"skep/exec/vector"
 	"skep/sql/coerce"
 	"skep/sql/plan"
@@ -50,7 +49,7 @@ func fromCSV(c *fn.Call) *plan.Expr {
 
 func toCSV(c *fn.Call) *plan.Expr {
 	o := options(c, 1)
-	dialect, printer := csv.NewDialect(o), cast.Printer{Zone: o.Zone, Binary: binaryStyle(c.Env.Setting("spark.sql.binaryOutputStyle"))}
+	dialect, printer := csv.NewDialect(o), csvPrinter{textual.NewScalars(o), binaryStyle(c), o.Text("nullValue", "")}
 	if c.Require(0, coerce.AnyStruct).Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 		c.Mismatch("UNSUPPORTED_INPUT_TYPE", "CSV cannot hold a VARIANT")
 	}
@@ -60,7 +59,7 @@ func toCSV(c *fn.Call) *plan.Expr {
 			case value.IsNull():
 				dst = dialect.AppendCell(dst, i, value)
 			case f.Type.IsNested() || f.Type.Kind == types.KindBinary:
-				dst = dialect.AppendField(dst, i, string(printer.Append(nil, value)))
+				dst = dialect.AppendField(dst, i, string(printer.append(nil, value)))
 			default:
 				dst = dialect.AppendCell(dst, i, value)
 			}
@@ -69,7 +68,53 @@ func toCSV(c *fn.Call) *plan.Expr {
 	})
 }
 
-func binaryStyle(style string) func(dst []byte, data string) []byte {
+// csvPrinter writes a nested value as the text of one field.
+type csvPrinter struct {
+	scalars *textual.Scalars
+	binary  func(dst []byte, data string) []byte
+	null    string
+}
+
+func (p csvPrinter) append(dst []byte, c vector.Cell) []byte {
+	switch t := c.Type(); t.Kind {
+	case types.KindBinary:
+		return p.binary(dst, c.Str())
+	case types.KindArray:
+		return append(p.appendParts(append(dst, '['), c.Elems().Len(), c.Elems().At), ']')
+	case types.KindStruct:
+		return append(p.appendParts(append(dst, '{'), len(t.Fields), c.Field), '}')
+	case types.KindMap:
+		dst = append(dst, '{')
+		for i := range c.Elems().Len() {
+			dst = p.append(append(dst, ", "[:min(2*i, 2)]...), c.Keys().At(i))
+			dst = p.appendPart(append(dst, " ->"...), " ", c.Elems().At(i))
+		}
+		return append(dst, '}')
+	default:
+		return p.scalars.Append(dst, c)
+	}
+}
+
+func (p csvPrinter) appendParts(dst []byte, n int, part func(int) vector.Cell) []byte {
+	for i := range n {
+		dst = p.appendPart(append(dst, ","[:min(i, 1)]...), " "[:min(i, 1)], part(i))
+	}
+	return dst
+}
+
+// appendPart spaces a NULL as Spark does.
+func (p csvPrinter) appendPart(dst []byte, space string, c vector.Cell) []byte {
+	switch {
+	case !c.IsNull():
+		return p.append(append(dst, space...), c)
+	case p.null != "":
+		return append(append(dst, ' '), p.null...)
+	}
+	return dst
+}
+
+func binaryStyle(c *fn.Call) func(dst []byte, data string) []byte {
+	style := c.Env.Setting("spark.sql.binaryOutputStyle")
 	return func(dst []byte, data string) []byte {
 		switch style {
 		case "UTF-8":

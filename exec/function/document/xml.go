@@ -17,6 +17,7 @@ import (
 // xmlDialect maps elements to structs: an attribute is a field with a prefix, and an element's own text is the field valueTag.
 type xmlDialect struct {
 	scalars                  *textual.Scalars
+	binary                   func(dst []byte, data string) []byte // for writing
 	prefix, valueTag, null   string
 	rowTag, indent           string
 	excludeAttributes, trims bool
@@ -172,6 +173,7 @@ func schemaOfXML(o *textual.Options, text string) (*types.Type, error) {
 func toXML(c *fn.Call) *plan.Expr {
 	o := options(c, 1)
 	d := newXMLDialect(o)
+	d.binary = binaryStyle(c)
 	if c.Require(0, coerce.AnyStruct).Contains(func(t *types.Type) bool { return t.Kind == types.KindVariant }) {
 		c.Fail(sqlerr.Unsupported("writing a VARIANT as XML"))
 	}
@@ -191,6 +193,8 @@ var (
 func (d *xmlDialect) scalar(c vector.Cell) string {
 	if c.IsNull() {
 		return d.null
+	} else if c.Type().Kind == types.KindBinary {
+		return string(d.binary(nil, c.Str()))
 	}
 	return string(d.scalars.Append(nil, c))
 }

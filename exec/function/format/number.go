@@ -28,6 +28,9 @@ func group(number string, size int) string {
 func fixed(c vector.Cell, places int) string {
 	t := c.Type()
 	if t.IsFloating() {
+		if whole, fraction, _ := strings.Cut(strconv.FormatFloat(c.Float(), 'f', -1, 64), "."); len(fraction) <= places {
+			return strings.TrimSuffix(whole+"."+fraction+strings.Repeat("0", places-len(fraction)), ".") // Java has no more digits than the shortest text
+		}
 		return strconv.FormatFloat(c.Float(), 'f', places, 64)
 	}
 	digits, kept := c.Value().Decimal(), min(places, t.Scale)
@@ -48,16 +51,16 @@ func formatNumber(c *fn.Call) *plan.Expr {
 		const mostPlaces = 340
 		pattern := "#,##0"
 		switch {
+		case how.Type().Kind != types.KindString && how.Int() < 0:
+			return "", fn.ErrNull
 		case x.Type().IsFloating() && math.IsNaN(x.Float()):
 			return "NaN", nil
 		case x.Type().IsFloating() && math.IsInf(x.Float(), 0):
-			return strings.NewReplacer("+", "", "Inf", "∞").Replace(fixed(x, 0)), nil
+			return "-"[:vector.Count(x.Float() < 0)] + "∞", nil
 		case how.Type().Kind == types.KindString:
 			if how.Str() != "" {
 				pattern = how.Str()
 			}
-		case how.Int() < 0:
-			return "", fn.ErrNull
 		default:
 			return conversion{flags: ","}.signed(fixed(x, min(int(how.Int()), mostPlaces))), nil
 		}

@@ -107,23 +107,21 @@ func (p picture) digits(x decimal.Int128, scale int) string {
 	if len(fraction) > p.typ.Scale {
 		whole, fraction = strings.Repeat("#", p.typ.Precision-p.typ.Scale), strings.Repeat("#", p.typ.Scale)
 	}
-	if whole == "" && p.fraction == "" || whole == "" && p.whole != "" {
-		whole = "0"
-	}
-	laid, zerosFrom := []byte(p.whole), strings.Index(","+p.whole, ",0")
-	for i := len(laid) - 1; i >= 0; i-- {
-		switch zeros := zerosFrom >= 0 && i >= zerosFrom; {
-		case whole == "" && !zeros:
-			laid[i] = ' '
-		case laid[i] == ',':
-		case whole == "":
-			laid[i] = '0'
+	var laid []byte
+	missing := p.typ.Precision - p.typ.Scale - len(whole)
+	for i, mark := range []byte(p.whole) {
+		switch {
+		case mark == ',' && laid[i-1]-'0' <= 9:
+		case mark == ',':
+			mark = ' '
+		case missing == 0:
+			mark, whole = whole[0], whole[1:]
+		case p.whole[1+strings.LastIndexByte(p.whole[:i], ',')] == '0': // each group has its own filling
+			mark, missing = '0', missing-1
 		default:
-			laid[i], whole = whole[len(whole)-1], whole[:len(whole)-1]
+			mark, missing = ' ', missing-1
 		}
-	}
-	if p.fraction == "" && p.point != "" {
-		return string(laid) + " "
+		laid = append(laid, mark)
 	}
 	return string(laid) + p.point + fraction + strings.Repeat("0", len(p.fraction)-len(fraction))
 }
@@ -137,7 +135,13 @@ func (p picture) print(x decimal.Int128, scale int) string {
 	}
 	text := p.dollar + p.digits(x, scale)
 	number := strings.TrimLeft(text, " ") // a sign stays next to the number
-	return text[:len(text)-len(number)] + front + number + marks[p.back][negative]
+	text = text[:len(text)-len(number)] + front + number
+	text, lonePoint := strings.CutSuffix(strings.Replace(text, " .", "0.", 1), ".")
+	back := marks[p.back][negative] + " "[:vector.Count(lonePoint)]
+	if trimmed := strings.TrimRight(text, " "); back != "" && back[0] != ' ' {
+		return trimmed + back + text[len(trimmed):]
+	}
+	return text + back
 }
 
 func toChar(c *fn.Call) *plan.Expr {

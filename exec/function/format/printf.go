@@ -68,7 +68,8 @@ func parseTemplate(format string) (t template, _ error) {
 		format = format[plain+len(m[0]):]
 		switch position, _ := strconv.Atoi(m[1]); {
 		case m[5] == "%" || m[5] == "n":
-			text.WriteString(strings.Replace(m[5], "n", "\n", 1))
+			width, _ := strconv.Atoi(m[3])
+			text.Write(conversion{flags: m[2], width: width}.pad(nil, strings.Replace(m[5], "n", "\n", 1)))
 			continue
 		case m[1] != "" && position == 0:
 			return t, fn.InvalidParameter("ZERO_INDEX", "The arguments of a format are counted from 1.")
@@ -105,7 +106,7 @@ func (s conversion) has(flag string) bool { return strings.Contains(s.flags, fla
 func (s conversion) text(c vector.Cell) (string, bool) {
 	switch t, verb := c.Type(), s.verb|0x20; {
 	case verb == 'b':
-		return strconv.FormatBool(!c.IsNull() && (t.Kind != types.KindBoolean || c.Bool())), true
+		return s.shortened(strconv.FormatBool(!c.IsNull() && (t.Kind != types.KindBoolean || c.Bool()))), true
 	case verb == 's' || c.IsNull():
 		var text string
 		switch {
@@ -114,12 +115,9 @@ func (s conversion) text(c vector.Cell) (string, bool) {
 		case t.Kind == types.KindString && !c.IsNull():
 			text = c.Str()
 		default:
-			text = string(cast.Printer{}.Append(nil, c))
+			text = string(cast.Printer{Scientific: true}.Append(nil, c))
 		}
-		if s.precision >= 0 {
-			text = fmt.Sprintf("%.*s", s.precision, text)
-		}
-		return text, true
+		return s.shortened(text), true
 	case t.IsFloating() && (verb == 'f' || verb == 'e'):
 		return s.float(c.Float()), true
 	case !t.IsCounted():
@@ -134,10 +132,20 @@ func (s conversion) text(c vector.Cell) (string, bool) {
 	return "", false
 }
 
+func (s conversion) shortened(text string) string {
+	if s.precision < 0 {
+		return text
+	}
+	return fmt.Sprintf("%.*s", s.precision, text)
+}
+
 // float rounds the shortest text half up, as Java does.
 func (s conversion) float(f float64) string {
-	if math.IsNaN(f) || math.IsInf(f, 0) {
-		return string(types.AppendFloat(nil, f, 64))
+	if math.IsNaN(f) {
+		return "NaN"
+	} else if math.IsInf(f, 0) {
+		s.flags = strings.ReplaceAll(s.flags, ",", "")
+		return s.signed(string(types.AppendFloat(nil, f, 64)))
 	}
 	if s.precision < 0 {
 		s.precision = 6
@@ -149,7 +157,12 @@ func (s conversion) float(f float64) string {
 	} else if style == 'f' && len(fraction) < s.precision {
 		return s.signed(shortest + "."[min(len(fraction), 1):] + strings.Repeat("0", s.precision-len(fraction)))
 	}
-	return s.signed(strconv.FormatFloat(f, style, s.precision, 64))
+	text := strconv.FormatFloat(f, style, s.precision, 64)
+	if s.precision == 0 && s.has("#") {
+		point := strings.IndexByte(text+"e", 'e')
+		text = text[:point] + "." + text[point:]
+	}
+	return s.signed(text)
 }
 
 func (s conversion) signed(text string) string {
@@ -178,8 +191,11 @@ func (s conversion) pad(dst []byte, text string) []byte {
 	switch {
 	case s.has("-"):
 		return append(append(dst, text...), strings.Repeat(" ", missing)...)
-	case s.has("0") && strings.ContainsAny(text, "0123456789abcdefABCDEF"):
+	case s.has("0") && !strings.ContainsAny(text, "nN"): // not NaN, Infinity or null
 		digits := strings.TrimLeft(text, "+- (")
+		if s.verb|0x20 == 'x' && s.has("#") {
+			digits = digits[len("0x"):]
+		}
 		return append(append(append(dst, text[:len(text)-len(digits)]...), strings.Repeat("0", missing)...), digits...)
 	}
 	return append(append(dst, strings.Repeat(" ", missing)...), text...)

@@ -50,15 +50,17 @@ func nextDay(d fn.Date, name string) (fn.Date, error) {
 }
 
 func monthsBetween(z datetime.Zone) fn.Binder {
+	// It is not the time of day when the clocks have changed.
+	sinceMidnight := func(t fn.Timestamp, of fn.Date) int64 {
+		return (int64(t) - z.Instant(int64(of)*datetime.Day)) / datetime.Second
+	}
 	return fn.Map3(func(end, start fn.Timestamp, round bool) float64 {
-		a, aClock := datetime.Split(z.Wall(int64(end)))
-		b, bClock := datetime.Split(z.Wall(int64(start)))
-		x, y := fn.Date(a), fn.Date(b)
+		x, y := fn.Date(z.Date(int64(end))), fn.Date(z.Date(int64(start)))
 		months := float64(12*(year(x)-year(y)) + month(x) - month(y))
 		if day(x) == day(y) || lastDay(x) == x && lastDay(y) == y {
 			return months
 		}
-		seconds := int64(day(x)-day(y))*86400 + aClock/datetime.Second - bClock/datetime.Second
+		seconds := int64(day(x)-day(y))*86400 + sinceMidnight(end, x) - sinceMidnight(start, y)
 		if months += float64(seconds) / (31 * 86400); round {
 			return math.Floor(months*1e8+0.5) / 1e8
 		}

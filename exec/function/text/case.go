@@ -75,7 +75,11 @@ func lower(dst []byte, s string) ([]byte, error) { return lowerCase.change(dst, 
 func initCap(dst []byte, s string) ([]byte, error) {
 	for word := range strings.SplitAfterSeq(s, " ") {
 		first := skip(word, 1)
-		dst = lowerCase.change(titleCase.change(dst, word[:first]), word[first:])
+		if dst = titleCase.change(dst, word[:first]); !strings.Contains(word, "Σ") {
+			dst = lowerCase.change(dst, word[first:])
+		} else { // whose small form depends on the letter before it
+			dst = append(dst, lowerCase.change(nil, word)[len(lowerCase.change(nil, word[:first])):]...)
+		}
 	}
 	return dst, nil
 }
