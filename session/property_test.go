@@ -69,7 +69,7 @@ func TestAConditionDividesTheRows(t *testing.T) {
 		}
 		p := m.condition(scope, 2)
 		var parts []string
-		for _, where := range []string{"%s", "NOT (%s)", "(%s) IS NULL"} {
+		for _, where := range []string{"%s", "NOT (%s)", "CASE WHEN %[1]s THEN false WHEN NOT (%[1]s) THEN false ELSE true END"} {
 			parts = append(parts, sortedRows(t, s, all+" WHERE "+fmt.Sprintf(where, p))...)
 		}
 		if slices.Sort(parts); !slices.Equal(parts, sortedRows(t, s, all)) {

@@ -2,6 +2,8 @@
 package optimizer
 
 import (
+	"sync"
+
 	"skep/sql/plan"
 )
 
@@ -59,6 +61,7 @@ type optimizer struct {
 	env       *plan.Env
 	ids       *plan.IDs
 	estimates *estimator
+	negated   func() plan.ColSet // see twoValued
 
 	passes     []pass
 	joinPasses []pass // they follow, and enter no Shared: a pass that makes one puts its query through them
@@ -98,7 +101,9 @@ func (o *optimizer) callIn(env *plan.Env, name string, args ...*plan.Expr) *plan
 }
 
 func (o *optimizer) run(root plan.Node) (plan.Node, error) {
-	root = o.query(o.inlineShared(root))
+	whole := o.inlineShared(root)
+	o.negated = sync.OnceValue(func() plan.ColSet { return negatedColumns(whole) })
+	root = o.query(whole)
 	if len(o.passes) > 0 {
 		o.narrowShared(root)
 	}

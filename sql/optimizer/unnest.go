@@ -17,7 +17,7 @@ func (o *optimizer) unnest(root plan.Node) plan.Node {
 		}
 		n = plan.MapSubqueries(n, o.unnest)
 		if slices.ContainsFunc(plan.Subqueries(n), needsJoin) {
-			return exactly(o.unnestNode(n), n.Output())
+			return exactly(o.unnestNode(o.twoValued(n)), n.Output())
 		}
 		if join, ok := n.(*plan.Join); ok && join.Lateral {
 			return exactly(o.decorrelate(*join, join.Left), n.Output())
