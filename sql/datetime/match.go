@@ -159,7 +159,6 @@ var (
 		1: regexp.MustCompile(`^[+-]\d\d(?:\d\d)?`), 2: regexp.MustCompile(`^[+-]\d{4}`), 3: regexp.MustCompile(`^[+-]\d\d:\d\d`),
 		4: regexp.MustCompile(`^[+-]\d{4}(?:\d\d)?`), 5: regexp.MustCompile(`^[+-]\d\d(?::\d\d){1,2}`),
 	}
-	summerZones = map[string]string{"PDT": "PST", "EDT": "America/New_York", "CDT": "CST", "MDT": "America/Denver", "CEST": "CET"}
 )
 
 func (f *fields) readZone(t *token, s string) (string, bool) {
@@ -177,9 +176,10 @@ func (f *fields) readZone(t *token, s string) (string, bool) {
 	default:
 		name = offsetTexts[t.count].FindString(s)
 	}
-	s = s[len(name):]
-	if standard, ok := summerZones[name]; ok && t.letter == 'z' {
-		name = standard
+	if t.letter == 'z' {
+		name, s = cutZoneName(s, name, t.count == 4)
+	} else {
+		s = s[len(name):]
 	}
 	f.zone, _ = LoadZone(name)
 	return s, f.zone != nil

@@ -86,8 +86,14 @@ func (d *Dialect) Decode(cols []*vector.Vector, positions []int, values []string
 
 // AppendCell appends a field that holds a value which is not nested.
 func (d *Dialect) AppendCell(dst []byte, i int, c vector.Cell) []byte {
-	if c.IsNull() {
-		return append(d.separate(dst, i), d.null...)
+	switch {
+	case !c.IsNull():
+	case d.null != "":
+		return d.AppendField(dst, i, d.null)
+	case d.quoteAll && d.quote != 0:
+		return append(d.separate(dst, i), d.quote, d.quote)
+	default:
+		return d.separate(dst, i)
 	}
 	if c.Vec.Width() == 0 {
 		return d.AppendField(dst, i, c.Str())

@@ -12,6 +12,7 @@ type Merger struct {
 	Fallback *types.Type // for two that have nothing in common
 	// SingleIsArray lets a value stand for an array of one, as an XML element does.
 	SingleIsArray bool
+	TextField     string // of a struct, which holds what is elsewhere a plain value
 }
 
 var integerDigits = map[types.Kind]int{types.KindInt: 10, types.KindBigInt: 20}
@@ -42,6 +43,8 @@ func (m Merger) Merge(a, b *types.Type) *types.Type {
 		return types.ArrayOf(m.Merge(a.Elem, b))
 	case m.SingleIsArray && b.Kind == types.KindArray:
 		return types.ArrayOf(m.Merge(a, b.Elem))
+	case b.Kind == types.KindStruct && !a.IsNested() && slices.ContainsFunc(b.Fields, func(f types.Field) bool { return m.TextField != "" && f.Name == m.TextField }):
+		return m.Struct(append(slices.Clone(b.Fields), types.Field{Name: m.TextField, Type: a}))
 	}
 	return m.Fallback
 }

@@ -139,8 +139,6 @@ func fromXML(c *fn.Call) *plan.Expr {
 	})
 }
 
-var xmlMerger = textual.Merger{Fallback: types.String, SingleIsArray: true}
-
 func (d *xmlDialect) infer(n *xmlNode) *types.Type {
 	if !hasElements(n) && (len(n.attributes) == 0 || d.excludeAttributes) {
 		if text := d.text(n); text == "" || text == d.null {
@@ -159,7 +157,7 @@ func (d *xmlDialect) infer(n *xmlNode) *types.Type {
 		}
 		fields, seen[member.name] = append(fields, types.Field{Name: member.name, Type: t}), true
 	}
-	return xmlMerger.Struct(fields)
+	return textual.Merger{Fallback: types.String, SingleIsArray: true, TextField: d.valueTag}.Struct(fields)
 }
 
 func schemaOfXML(o *textual.Options, text string) (*types.Type, error) {

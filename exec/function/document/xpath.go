@@ -3,8 +3,6 @@ package document
 import (
 	"cmp"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/antchfx/xpath"
 
@@ -20,7 +18,7 @@ func xpathOf(t *types.Type) fn.Binder {
 	conversion := map[types.Kind]string{types.KindBoolean: "boolean", types.KindString: "string", types.KindArray: ""}
 	convert, ok := conversion[t.Kind]
 	if !ok {
-		convert = "string"
+		convert = "number"
 	}
 	return func(c *fn.Call) *plan.Expr {
 		c.Takes(types.String, types.String)
@@ -62,23 +60,22 @@ func evaluate(out *vector.Vector, expr *xpath.Expr, root *navigator) error {
 			return nil
 		}
 	case string:
-		if !out.Type.IsNested() {
-			appendConverted(out, result)
+		if out.Type.Kind == types.KindString {
+			out.AppendStr(result)
+			return nil
+		}
+	case float64:
+		if out.Type.IsNumeric() {
+			appendNumber(out, result)
 			return nil
 		}
 	}
 	return sqlerr.Unclassified.Errorf("The XPath expression %s does not select nodes. Use xpath_string or xpath_double.", expr)
 }
 
-// appendConverted follows XPath's number(), and then Java's narrowing of a double.
-func appendConverted(out *vector.Vector, text string) {
-	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil {
-		number = map[bool]float64{true: float64(vector.Count(text == "true")), false: math.NaN()}[text == "true" || text == "false"]
-	}
+// appendNumber narrows a double as Java does.
+func appendNumber(out *vector.Vector, number float64) {
 	switch {
-	case out.Type.Kind == types.KindString:
-		out.AppendStr(text)
 	case out.Type.IsFloating():
 		out.AppendFloat(number)
 	case math.IsNaN(number):
