@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"iter"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"skep/sql/types"
 )
 
 // Characters returns the byte range of each character of s. Under a language's rules, one includes its accents.
@@ -51,6 +54,14 @@ func (c *Collation) outline(s string) (o outline) {
 // Trailing spaces count, and the empty string has no matches.
 func (c *Collation) Matches(s, sub string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
+		if c.Base == Lowercase && types.IsASCII(s) && types.IsASCII(sub) {
+			for at := 0; sub != "" && at+len(sub) <= len(s); at++ {
+				if s[at]|0x20 == sub[0]|0x20 && strings.EqualFold(s[at:at+len(sub)], sub) && !yield(at, at+len(sub)) {
+					return
+				}
+			}
+			return
+		}
 		text, wanted := c.outline(s), c.outline(sub).key
 		for at := 0; len(wanted) > 0; at++ {
 			next := bytes.Index(text.key[at:], wanted)

@@ -107,27 +107,27 @@ func shortenDecimals(out, src *vector.Vector, n int) bool {
 // narrow drops the fractions of numbers that all fit T.
 func narrow[T vector.Integer](out, src *vector.Vector, n int) bool {
 	out.Nulls.Union(src.Nulls)
+	if src.Type.Kind != types.KindDouble && src.Type.Scale == 0 {
+		return src.Width() == 8 && narrowWords[T](out, vector.Values[int64](src)[:n])
+	}
 	var local [vector.Size]int64
 	words := vector.Sized(local[:0], n)
-	switch {
-	case src.Type.Kind == types.KindDouble:
+	if src.Type.Kind == types.KindDouble {
 		for i, x := range vector.Values[float64](src)[:n] {
 			if words[i] = int64(x); !(math.Abs(x) < 1<<62) {
 				return false
 			}
 		}
-	case src.Type.Scale > 0:
-		if !shorten(words, src, 0, decimal.Truncate) {
-			return false
-		}
-	case src.Width() != 8:
+	} else if !shorten(words, src, 0, decimal.Truncate) {
 		return false
-	default:
-		words = vector.Values[int64](src)
 	}
+	return narrowWords[T](out, words)
+}
+
+func narrowWords[T vector.Integer](out *vector.Vector, words []int64) bool {
 	var lost int64
-	to := vector.Resize[T](out, n)
-	for i, x := range words[:n] {
+	to := vector.Resize[T](out, len(words))
+	for i, x := range words {
 		to[i], lost = T(x), lost|(int64(T(x))^x)
 	}
 	return lost == 0

@@ -11,6 +11,7 @@ import (
 
 	fn "skep/exec/function"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 )
 
 // timeLimit ends one search, as a pattern can backtrack for longer than any query should run.
@@ -85,7 +86,7 @@ func (p *Pattern) failure(err error) error {
 func (p *Pattern) matches(s string) (bool, error) {
 	if p.literal {
 		return strings.Contains(s, p.source), nil
-	} else if p.quick != nil && isASCII(s) {
+	} else if p.quick != nil && types.IsASCII(s) {
 		if found, sure := p.quick.find(s, 0); sure {
 			return found, nil
 		}
@@ -96,7 +97,7 @@ func (p *Pattern) matches(s string) (bool, error) {
 
 // each visits the matches in s until visit returns false.
 func (p *Pattern) each(s string, visit func(match) bool) error {
-	if !p.literal && (p.quick == nil || !isASCII(s)) {
+	if !p.literal && (p.quick == nil || !types.IsASCII(s)) {
 		return p.eachByLibrary(s, 0, visit)
 	}
 	for from := 0; from <= len(s); from = max(p.found[0].hi, p.found[0].lo+1) {

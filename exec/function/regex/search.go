@@ -3,7 +3,6 @@ package regex
 import (
 	"math"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2/syntax"
 )
@@ -99,12 +98,4 @@ func (s *search) find(text string, from int) (found, sure bool) {
 	}
 	s.text = "" // it is only lent
 	return found, s.patience > 0
-}
-
-func isASCII(s string) bool {
-	var bits byte
-	for i := range len(s) {
-		bits |= s[i]
-	}
-	return bits < utf8.RuneSelf
 }

@@ -2,10 +2,11 @@ package system
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"sync/atomic"
+
+	"github.com/google/uuid"
 
 	fn "skep/exec/function"
 	"skep/exec/function/codec"
@@ -120,7 +121,10 @@ func randomString(c *fn.Call) *plan.Expr {
 
 func randomUUID(c *fn.Call) *plan.Expr {
 	return seeded(c, 0, types.String, func(r *xorShift, out *vector.Vector, _ []vector.Cell) error {
-		out.Data = fmt.Appendf(out.Data, "%08x-%04x-4%03x-%04x-%012x", r.next(32), r.next(16), r.next(12), 0x8000|r.next(14), r.next(48))
+		var id uuid.UUID
+		binary.BigEndian.PutUint64(id[:], r.next(32)<<32|r.next(16)<<16|0x4000|r.next(12))
+		binary.BigEndian.PutUint64(id[8:], (0x8000|r.next(14))<<48|r.next(48))
+		out.Data = append(out.Data, id.String()...)
 		out.EndRow()
 		return nil
 	})
