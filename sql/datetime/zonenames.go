@@ -13,7 +13,7 @@ var zoneNames = func() map[string]string {
 		"America/New_York": "ET,EST,EDT,EASTERN STANDARD TIME,EASTERN DAYLIGHT TIME", "America/Chicago": "CT,CST,CDT,CENTRAL STANDARD TIME,CENTRAL DAYLIGHT TIME",
 		"America/Denver": "MST,MDT,MOUNTAIN STANDARD TIME,MOUNTAIN DAYLIGHT TIME", "America/Los_Angeles": "PT,PST,PDT,PACIFIC STANDARD TIME,PACIFIC DAYLIGHT TIME",
 		"America/Anchorage": "AKST,AKDT", "America/Halifax": "AST,ADT", "America/St_Johns": "NST,NDT", "Pacific/Honolulu": "HST",
-		"America/Sao_Paulo": "BRT", "America/Argentina/Buenos_Aires": "ART", "America/Guayaquil": "ECT", "America/Rio_Branco": "ACST",
+		"America/Sao_Paulo": "BRT", "America/Argentina/Buenos_Aires": "ART", "America/Guayaquil": "ECT", "America/Rio_Branco": "ACST", //nolint:misspell // Ecuador's time
 		"America/Punta_Arenas": "CLT", "Atlantic/South_Georgia": "GST", "Atlantic/Reykjavik": "IST",
 		"UTC": "COORDINATED UNIVERSAL TIME", "GMT": "GREENWICH MEAN TIME", "CET": "CEST,CENTRAL EUROPEAN STANDARD TIME,CENTRAL EUROPEAN SUMMER TIME",
 		"EET": "EEST", "WET": "WEST", "Europe/Moscow": "MSK,MT", "Africa/Johannesburg": "SAST", "Africa/Lagos": "WAT",
