@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -23,7 +24,7 @@ const (
 	julianEpochDay = 2440588
 )
 
-// plainConversion allows what Spark's reader does: the same type, or a wider one.
+// plainConversion allows what Spark's reader does, unless that would change a value.
 func (l *leaf) plainConversion(to *types.Type) (conversion, error) {
 	from, raw := l.natural, rawTypes[l.physical]
 	switch {
@@ -40,6 +41,8 @@ func (l *leaf) plainConversion(to *types.Type) (conversion, error) {
 		return l.fromInteger(to)
 	case from.Kind == types.KindDate && to.Kind == types.KindTimestampNTZ:
 		return mapWords(func(days int64) int64 { return days * microsPerDay }), nil
+	case from.IsDatetime() && to.IsIntegral() && to == raw: // the stored count, as of nanoseconds
+		return nil, nil
 	case from.Kind == types.KindTimestamp || from.Kind == types.KindTimestampNTZ:
 		if to.Kind == types.KindTimestamp || to.Kind == types.KindTimestampNTZ {
 			return l.toMicros(), nil
@@ -66,8 +69,19 @@ func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
 		return nil, nil
 	case (l.physical == format.Int32 || l.unsigned) && to.IsIntegral() && l.natural.Kind <= to.Kind:
 		return resized, nil
+	case l.physical == format.Int32 && !l.unsigned && to.IsIntegral():
+		return l.narrowed, nil
 	}
 	return nil, &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: to}
+}
+
+// narrowed reads TINYINT and SMALLINT of the writers that store them as a bare INT32. Spark wraps a value that is too large.
+func (l *leaf) narrowed(raw, out *vector.Vector) error {
+	limit := int32(1) << (8*out.Width() - 1)
+	if slices.ContainsFunc(vector.Values[int32](raw), func(x int32) bool { return x < -limit || x >= limit }) {
+		return &storage.MismatchError{Column: l.name, Stored: l.String(), Wanted: out.Type}
+	}
+	return resized(raw, out)
 }
 
 // resized keeps integers as they are, in another width.

@@ -5,6 +5,7 @@ package parquet
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,8 +40,9 @@ func New(opts Options) (storage.Format, error) {
 
 func (f *parquetFormat) Extension() string { return f.codec.extension + ".parquet" }
 
-// InferSchema trusts the first file, as Spark does, unless it is asked to merge.
+// InferSchema trusts the file with the least path, as Spark does, unless it is asked to merge.
 func (f *parquetFormat) InferSchema(ctx context.Context, files []storage.File) ([]types.Field, error) {
+	files = slices.SortedFunc(slices.Values(files), func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
 	if !f.MergeSchema {
 		files = files[:1]
 	}

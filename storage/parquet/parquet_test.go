@@ -140,6 +140,17 @@ func TestSchemaMayDifferFromTheFile(t *testing.T) {
 	}
 }
 
+func TestAnIntegerIsReadNarrowerOnlyIfItFits(t *testing.T) {
+	f := newFormat(t, "")
+	for value, fits := range map[int64]bool{-128: true, 127: true, -129: false, 128: false} {
+		data, _ := storagetest.Write(t, f, vector.Of(types.Int, types.IntValue(1), types.Null, types.IntValue(value)))
+		got, _, err := storagetest.Read(f, storagetest.Files(data), []types.Field{{Name: "c0", Type: types.TinyInt}}, nil, vector.Identity)
+		if fits && (err != nil || got.Cols[0].Int(2) != value) || !fits && !sqlerr.FailedReadFile.Sub("PARQUET_COLUMN_DATA_TYPE_MISMATCH").Has(err) {
+			t.Errorf("%d as a TINYINT: %v", value, err)
+		}
+	}
+}
+
 func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 	f := newFormat(t, "none")
 	data, schema := storagetest.Write(t, f, storagetest.Sample(20)...)
