@@ -1,10 +1,13 @@
 package exec
 
 import (
+	"errors"
+
 	"skep/exec/vector"
 	"skep/pool"
 	"skep/sql/plan"
 	"skep/sql/sqlerr"
+	"skep/sql/types"
 )
 
 // stored is all rows of a query, kept to be read again.
@@ -62,14 +65,33 @@ func (x *executor) replay(s *stored, cols []plan.Column, ordinals []int, d *dema
 	})
 }
 
+// maxFailedShared bounds the retries in a chain of shared queries, each of which would retry those before it.
+const maxFailedShared = 8
+
 // read runs a shared query for its first reader, and keeps the rows for the others.
-func (x *executor) read(n *plan.Read, d *demand) (err error) {
-	if x.shared[n.From] == nil {
-		if x.shared[n.From], err = x.store("CTE "+n.From.Name, n.From.Plan); err != nil {
-			return err
+// If it raises, each reader computes its own part, and so raises only for rows that it uses.
+func (x *executor) read(n *plan.Read, d *demand) error {
+	if x.shared[n.From] == nil && x.failed[n.From] == nil {
+		rows, err := x.store("CTE "+n.From.Name, n.From.Plan)
+		if x.shared[n.From] = rows; err != nil {
+			rows.close()
+			x.shared[n.From], x.failed[n.From] = nil, err
 		}
 	}
-	return x.replay(x.shared[n.From], n.Cols, n.Ordinals, d)
+	failure := x.failed[n.From]
+	if failure == nil {
+		return x.replay(x.shared[n.From], n.Cols, n.Ordinals, d)
+	}
+	if _, raised := errors.AsType[*sqlerr.Error](failure); !raised || n.Alone == nil || len(x.failed) > maxFailedShared || x.task.Context().Err() != nil {
+		return failure
+	}
+	own, err := n.Alone()
+	if own == nil || err != nil {
+		return failure
+	}
+	defer func(outer func() map[plan.ColID]types.Parts) { x.partsRead = outer }(x.partsRead)
+	x.partsRead = partsOf(own)
+	return x.run(own, d)
 }
 
 // recurse hands on each level before it computes the next, so a LIMIT above ends an endless recursion.

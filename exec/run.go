@@ -74,6 +74,7 @@ type executor struct {
 
 	subqueries   map[plan.Node]types.Value
 	shared       map[*plan.Shared]*stored
+	failed       map[*plan.Shared]error
 	levels       map[*plan.Recursion]*stored
 	enoughGroups map[*plan.Aggregate]int64 // for a LIMIT
 }
@@ -84,7 +85,8 @@ func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 	opts.Profile.begin(root)
 	x := &executor{
 		Options: opts, task: t, memory: t.Memory().Part(),
-		partsRead:    sync.OnceValue(func() map[plan.ColID]types.Parts { return plan.PartsRead(root) }),
+		partsRead:    partsOf(root),
+		failed:       map[*plan.Shared]error{},
 		subqueries:   map[plan.Node]types.Value{},
 		shared:       map[*plan.Shared]*stored{},
 		levels:       map[*plan.Recursion]*stored{},
@@ -95,6 +97,10 @@ func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 		x.workers = append(x.workers, &worker{index: i})
 	}
 	return x
+}
+
+func partsOf(root plan.Node) func() map[plan.ColID]types.Parts {
+	return sync.OnceValue(func() map[plan.ColID]types.Parts { return plan.PartsRead(root) })
 }
 
 func (x *executor) close() {

@@ -17,8 +17,9 @@ func (x *executor) bindSubqueries(n plan.Node) (plan.Node, error) {
 			}
 			value, ok := x.subqueries[part.Sub]
 			if !ok {
-				value, failure = x.subquery(part)
-				x.subqueries[part.Sub] = value
+				if value, failure = x.subquery(part); failure == nil {
+					x.subqueries[part.Sub] = value
+				}
 			}
 			return plan.Literal(part.Type, value)
 		})

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,17 +10,33 @@ import (
 	"skep/metastore"
 	"skep/sql/analyzer"
 	"skep/sql/ast"
+	"skep/sql/plan"
 	"skep/sql/sqlerr"
 	"skep/sql/types"
 	"skep/storage"
 )
 
 func (r *run) viewOf(t *metastore.Table) (*analyzer.View, error) {
-	env, err := r.envOf(t.View.Source)
+	env, err := r.envOfView(t)
 	return &analyzer.View{
 		Text: t.View.Text, Env: env, Schema: types.StructOf(metastore.Fields(t.Columns)...).Unbound().Fields, QueryColumns: t.View.QueryColumns,
 		Mode: ast.SchemaMode(r.schemaMode(t)), Collation: t.Collation, Temporaries: t.View.Temporaries,
 	}, firstError(checkReadable(t), err)
+}
+
+func (r *run) envOfView(t *metastore.Table) (env *plan.Env, err error) {
+	key := fmt.Sprintf("%q %q %q %q", fullName(t), t.Owner, t.View.CurrentDatabase, t.View.Settings)
+	if env = r.reading.views[key]; env != nil {
+		return env, nil
+	}
+	if env, err = r.envOf(t.View.Source); err != nil {
+		return nil, err
+	}
+	if r.reading.views == nil {
+		r.reading.views = map[string]*plan.Env{}
+	}
+	r.reading.views[key] = env
+	return env, nil
 }
 
 // newTemporaryView starts the definition of a temporary view, and returns where it belongs.

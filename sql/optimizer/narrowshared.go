@@ -27,6 +27,7 @@ func (o *optimizer) narrowShared(root plan.Node) {
 				wanted[own[col.ID].Col] = true
 			}
 			conds = append(conds, use.cond.Substitute(own))
+			use.read.Alone = o.alone(original, *use.read, conds[len(conds)-1])
 		}
 		cols := wanted.Keep(output)
 		for _, col := range cols {
@@ -46,6 +47,20 @@ func (o *optimizer) narrowShared(root plan.Node) {
 			}
 			use.read.Ordinals = ordinals
 		}
+	}
+}
+
+// alone returns a reader's Alone. cond is over the columns of the shared query.
+func (o *optimizer) alone(shared *plan.Shared, read plan.Read, cond *plan.Expr) func() (plan.Node, error) {
+	env := o.env
+	return func() (plan.Node, error) {
+		if anyNode(&plan.Read{From: shared}, func(n plan.Node) bool {
+			inner, ok := n.(*plan.Read)
+			return ok && inner.From.Once || isRandom(n)
+		}) {
+			return nil, nil
+		}
+		return Optimize(asRead(filtered(shared.Plan, cond), &read), env)
 	}
 }
 

@@ -35,7 +35,7 @@ func Optimize(root plan.Node, env *plan.Env) (plan.Node, error) {
 		{"prune columns again", pruneColumns},
 		{"split joins on OR", bottomUp(on(o.splitJoinOnOr))},
 	}
-	return o.run(root)
+	return o.run(o.steadyFloatSums(o.mergeRepeats(root)))
 }
 
 // readsNothing reports whether n only computes expressions, as a health check or a script's step does.

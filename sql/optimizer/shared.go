@@ -12,15 +12,11 @@ const maxCopiedNodes = 32
 // inlineShared replaces a Read by its query, where that lets filters into it at no great cost.
 func (o *optimizer) inlineShared(root plan.Node) plan.Node {
 	readers := map[*plan.Shared]int{}
-	var count func(plan.Node)
-	count = func(n plan.Node) {
+	visitAll(root, func(n plan.Node) {
 		if read, ok := n.(*plan.Read); ok {
-			if readers[read.From]++; readers[read.From] == 1 {
-				plan.Visit(read.From.Plan, count)
-			}
+			readers[read.From]++
 		}
-	}
-	plan.Visit(root, count)
+	})
 	if len(readers) == 0 {
 		return root
 	}
@@ -34,7 +30,7 @@ func (o *optimizer) inlineShared(root plan.Node) plan.Node {
 				return plan.MapSubqueries(n, inline)
 			}
 			if rewritten[read.From] == nil {
-				rewritten[read.From] = &plan.Shared{Name: read.From.Name, Plan: inline(read.From.Plan)}
+				rewritten[read.From] = &plan.Shared{Name: read.From.Name, Plan: inline(read.From.Plan), Once: read.From.Once}
 			}
 			from := rewritten[read.From]
 			switch {
@@ -90,7 +86,9 @@ func repeatable(query plan.Node) bool {
 	same := true
 	plan.Visit(query, func(n plan.Node) {
 		_, limited := n.(*plan.Limit)
-		same = same && !limited && !slices.ContainsFunc(plan.Exprs(n), (*plan.Expr).Volatile)
+		same = same && !limited && !isRandom(n)
 	})
 	return same
 }
+
+func isRandom(n plan.Node) bool { return slices.ContainsFunc(plan.Exprs(n), (*plan.Expr).Volatile) }

@@ -120,6 +120,9 @@ type Function struct {
 	Total    bool // it never raises, so it may run on rows that are not needed
 	Weighted bool // an aggregate's last argument counts the row, so rows that agree in the others may be added up first
 
+	// Steady, if set, is the same aggregate with a result that does not depend on the order of the rows.
+	Steady *Function
+
 	// Impl is for the executor: see package function.
 	Impl Implementation
 }

@@ -189,6 +189,10 @@ type Read struct {
 	From     *Shared
 	Cols     []Column // all new
 	Ordinals []int    // of Cols in From's output
+
+	// Alone, if set, plans just the rows and columns that this reader uses. It gives nil if that would be other rows.
+	// From computes what any of its readers wants for every row that any wants, which may raise where none of them would.
+	Alone func() (Node, error)
 }
 
 // Recursion ties a Recursive to the Previous nodes within its step.

@@ -105,7 +105,7 @@ func (n *Generate) walk(w *walker) Node {
 	return ifChanged(w, n, Generate{w.input(n.Input), w.expr(n.Expr), n.Gen, each(n.Cols, w.column)})
 }
 func (n *Read) walk(w *walker) Node {
-	return ifChanged(w, n, Read{n.From, each(n.Cols, w.column), n.Ordinals})
+	return ifChanged(w, n, Read{n.From, each(n.Cols, w.column), n.Ordinals, n.Alone})
 }
 func (n *Recursive) walk(w *walker) Node {
 	return ifChanged(w, n, Recursive{n.Of, w.input(n.Anchor), w.input(n.Step), each(n.Cols, w.column)})

@@ -27,7 +27,7 @@ func (p *perGroup[S]) Bytes() int64 {
 func (p *perGroup[S]) Recycle() {}
 
 // plainStates is perGroup for states without pointers, whose memory can be recycled.
-type plainStates[S choice | total | shortTotal | maybe[int64] | maybe[float64]] struct {
+type plainStates[S choice | total | shortTotal | compensated | maybe[int64] | maybe[float64]] struct {
 	states []S
 	memory []uint64
 }

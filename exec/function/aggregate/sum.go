@@ -25,7 +25,9 @@ func sum(c *fn.Call) *plan.Expr {
 	switch {
 	case t.IsFloating():
 		c.Args[0] = c.To(c.Args[0], types.Double)
-		return c.Expr(types.Double, fn.Total, fn.Aggregate(func() fn.Accumulator { return &floatSum{} }))
+		e := c.Expr(types.Double, fn.Total, fn.Aggregate(func() fn.Accumulator { return &floatSum{} }))
+		e.Fn.Steady = &plan.Function{Total: true, Impl: fn.Aggregate(func() fn.Accumulator { return &steadySum{} })}
+		return e
 	case t.IsIntegral():
 		t = types.BigInt
 	case t.Kind == types.KindDecimal:
@@ -89,46 +91,6 @@ func appendShort(out *vector.Vector, totals []shortTotal) bool {
 		out.Truncate(start)
 	}
 	return fits
-}
-
-type floatSum struct{ plainStates[maybe[float64]] }
-
-func (a *floatSum) Update(groups []int32, args []*vector.Vector) error {
-	xs, nulls, sums := vector.Values[float64](args[0])[:len(groups)], args[0].Nulls, a.states
-	if len(sums) == 1 && len(nulls) == 0 && len(xs) > 0 {
-		sum := sums[0].value
-		for _, x := range xs {
-			sum += x
-		}
-		sums[0] = maybe[float64]{sum, true}
-		return nil
-	}
-	for i, g := range groups {
-		if !nulls.Has(i) {
-			s := &sums[g]
-			s.value, s.seen = s.value+xs[i], true
-		}
-	}
-	return nil
-}
-
-func (a *floatSum) Merge(other fn.Accumulator, from, to []int32) error {
-	sums := other.(*floatSum).states
-	for i, g := range to {
-		s, o := &a.states[g], sums[from[i]]
-		s.value, s.seen = s.value+o.value, s.seen || o.seen
-	}
-	return nil
-}
-
-func (a *floatSum) Result(lo, hi int, out *vector.Vector) error {
-	for _, s := range a.states[lo:hi] {
-		if !s.seen {
-			out.Nulls.Add(out.Len())
-		}
-		vector.Append(out, s.value)
-	}
-	return nil
 }
 
 // average is a formula over sum and count, so that a query shares them. The sum is NULL whenever the count is 0.

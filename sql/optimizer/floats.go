@@ -1,0 +1,90 @@
+package optimizer
+
+import (
+	"slices"
+
+	"skep/sql/plan"
+)
+
+// minUnorderedRows is a table of which several workers may read parts, less room for a wrong estimate.
+const minUnorderedRows = 8000
+
+// steadyFloatSums makes two sums of the same floats equal, in a statement that may compare them.
+// A plain sum's last digits depend on which worker met which rows. Elsewhere it stays, as it has Spark's digits
+// whenever one worker meets all of a group's rows.
+func (o *optimizer) steadyFloatSums(root plan.Node) plan.Node {
+	var summing []plan.Node
+	visitAll(root, func(n plan.Node) {
+		if sumsInAnyOrder(n) {
+			summing = append(summing, n)
+		}
+	})
+	if len(summing) < 2 || !anyNode(root, comparesFloats) || !o.shareLargeTable(summing) {
+		return root
+	}
+	return replaceAll(root, func(n plan.Node, below rule) plan.Node {
+		if n = below(n); !sumsInAnyOrder(n) {
+			return n
+		}
+		return plan.MapExprs(n, func(e *plan.Expr) *plan.Expr {
+			if !isFloatSum(e) {
+				return e
+			}
+			steady := *e
+			steady.Name, steady.Fn = "steady "+e.Name, e.Fn.Steady
+			return &steady
+		})
+	})
+}
+
+func sumsInAnyOrder(n plan.Node) bool {
+	_, groups := n.(*plan.Aggregate)
+	window, isWindow := n.(*plan.Window)
+	return (groups || isWindow && len(window.Order) == 0) && slices.ContainsFunc(plan.Exprs(n), isFloatSum)
+}
+
+func isFloatSum(e *plan.Expr) bool { return e.Op == plan.OpAggregate && e.Fn.Steady != nil }
+
+// isFloatStatistic reports whether an aggregate, such as a variance, may depend on the order of the rows and has no steady form.
+func isFloatStatistic(agg *plan.Expr) bool {
+	return agg.Type.IsFloating() && regrouping[agg.Name] == "" && !isFloatSum(agg)
+}
+
+// shareLargeTable reports whether two of the queries read the same large table.
+func (o *optimizer) shareLargeTable(queries []plan.Node) (found bool) {
+	readers := map[plan.Table]plan.Node{} // a range is the nil table
+	for _, query := range queries {
+		visitAll(query, func(n plan.Node) {
+			var table plan.Table
+			if scan, ok := n.(*plan.Scan); ok {
+				table = scan.Table
+			} else if _, ok := n.(*plan.Range); !ok {
+				return
+			}
+			found = found || readers[table] != nil && readers[table] != query && o.estimates.rows(n) >= minUnorderedRows
+			readers[table] = query
+		})
+	}
+	return found
+}
+
+// comparesFloats reports whether n compares a float with another that is no constant.
+func comparesFloats(n plan.Node) bool {
+	varying := func(e *plan.Expr) bool { return e.Type.IsFloating() && !e.Foldable() }
+	switch n := n.(type) {
+	case *plan.SetOp:
+		return slices.ContainsFunc(plan.Refs(n.Output()), varying)
+	case *plan.Aggregate:
+		if slices.ContainsFunc(plan.ItemExprs(n.Keys), varying) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(plan.Exprs(n), func(e *plan.Expr) bool {
+		return e.Any(func(x *plan.Expr) bool {
+			if x.Op == plan.OpInSubquery {
+				return slices.ContainsFunc(x.Args, varying)
+			}
+			return x.Op >= plan.OpEq && x.Op <= plan.OpIn && varying(x.Args[0]) && slices.ContainsFunc(x.Args[1:], varying)
+		})
+	})
+}
