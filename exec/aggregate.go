@@ -68,6 +68,7 @@ type aggregation struct {
 	main, reads []*plan.Expr
 	sides       []sideCall
 	output      []plan.Column
+	placed      bool // a call reads placeColumn
 
 	// Groups without results are complete when they are met, so a LIMIT of them may end the input.
 	enough    int64 // or 0
@@ -86,6 +87,9 @@ func (x *executor) newAggregation(memory *pool.Budget, keyItems, aggs []plan.Ite
 		args, impl, err := aggregateOf(agg.Expr)
 		if err != nil {
 			return nil, err
+		}
+		if placed, ok := agg.Expr.Fn.Placed.(function.Aggregate); ok && !agg.Expr.Agg.Distinct && len(x.workers) > 1 {
+			args, impl, a.placed = append(args, placeColumn.Ref()), placed, true
 		}
 		call := sideCall{args: args, filter: agg.Expr.Agg.Filter, feed: mainFeed}
 		inputs := exprTypes(args)
@@ -162,7 +166,27 @@ type filteredArgs struct {
 	program    *eval.Program
 }
 
-func (a *aggregation) open(w *worker, input []plan.Column) (p push, err error) {
+// placeColumn is added to the input of aggregates such as first and collect_list, which must know the order of the workers' rows.
+var placeColumn = plan.Column{ID: -1, Name: "place", Type: types.BigInt}
+
+func (a *aggregation) open(w *worker, input []plan.Column) (push, error) {
+	if !a.placed {
+		return a.newAggregator(w, input)
+	}
+	next, err := a.newAggregator(w, append(slices.Clip(input), placeColumn))
+	var out vector.Batch
+	column := vector.New(placeColumn.Type)
+	return func(b *vector.Batch) error {
+		places, place := vector.Resize[int64](column, b.N), w.place()
+		for i := range places {
+			places[i] = place
+		}
+		out = vector.Batch{Cols: append(append(out.Cols[:0], b.Cols[:len(input)]...), column), N: b.N}
+		return next(&out)
+	}, err
+}
+
+func (a *aggregation) newAggregator(w *worker, input []plan.Column) (p push, err error) {
 	g, exprs := a.grouping, slices.Clone(a.main)
 	own := &aggregator{worker: w, grouping: g, sides: a.sides, blocker: newBlocker(), filtered: make([]*filteredArgs, len(a.sides))}
 	for i, call := range a.sides {

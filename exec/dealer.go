@@ -11,6 +11,9 @@ func positionOf(morsel, part int) position { return position(morsel)<<partBits +
 func (p position) morsel() int             { return int(p >> partBits) }
 func (p position) part() int               { return int(p & (1<<partBits - 1)) }
 
+// place orders a worker's rows among all that the query has pushed, up to a million morsels and half as many pipelines.
+func (w *worker) place() int64 { return int64(w.pipeline)<<(20+partBits) + int64(w.position) }
+
 // dealer hands out a source's morsels in ascending order. When none is left, a worker takes over the later half of
 // what another has yet to begin, so that all end together whatever their speeds, and few morsels keep many busy.
 type dealer struct {

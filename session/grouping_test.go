@@ -134,3 +134,22 @@ func TestAModeIsTheLeastOfTheMostFrequent(t *testing.T) {
 		}
 	}
 }
+
+func TestAggregatesMeetRowsInTheOrderOfTheInput(t *testing.T) {
+	const rows = "(SELECT * FROM range(2500) UNION ALL SELECT * FROM range(2500, 4000))"
+	for _, mode := range modes {
+		config := sessiontest.Config(t)
+		config.Exec.BatchRows = 8
+		mode.set(&config)
+		sql := runner(t, sessiontest.Start(t, config))
+		for _, keys := range []string{"ALL", "id % 3", "id % 300", "id DIV 7", "ROLLUP (id % 5, id % 2)"} {
+			query := fmt.Sprintf(`SELECT bool_and(ok) FROM (SELECT first(id) = min(id) AND last(id) = max(id) AND max_by(id, id DIV 2000) = max(id)
+				AND first(nullif(id, least(id, 900))) IGNORE NULLS <=> min(id) FILTER (WHERE id > 900)
+				AND collect_list(id) FILTER (WHERE id %% 11 > 0) = array_sort(collect_list(id) FILTER (WHERE id %% 11 > 0))
+				AND listagg(id, ',') = array_join(array_sort(collect_list(id)), ',') AS ok FROM %s GROUP BY %s)`, rows, keys)
+			if got := sql(query); !strings.HasSuffix(got, "\ntrue") {
+				t.Errorf("%s, by %s: %s", mode.name, keys, got)
+			}
+		}
+	}
+}

@@ -120,6 +120,10 @@ type Function struct {
 	Total    bool // it never raises, so it may run on rows that are not needed
 	Weighted bool // an aggregate's last argument counts the row, so rows that agree in the others may be added up first
 
+	// Placed, if set, is Impl for rows that come out of order. It takes a further argument, a BIGINT that rises
+	// with a row's place in the input; the rows of one place come in order.
+	Placed Implementation
+
 	// Steady, if set, is the same aggregate with a result that does not depend on the order of the rows.
 	Steady *Function
 

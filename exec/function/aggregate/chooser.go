@@ -4,6 +4,7 @@ import (
 	fn "skep/exec/function"
 	"skep/exec/vector"
 	"skep/sql/coerce"
+	"skep/sql/plan"
 )
 
 // chooser keeps one row of any types for each group. Its last argument, the key, decides which, and its first is the result.
@@ -11,6 +12,7 @@ type chooser struct {
 	skipNulls bool
 	sign      int  // the greatest key wins if it is 1, and the least if -1; with 0, all tie
 	later     bool // wins a tie
+	placed    bool // see plan.Function
 
 	plainStates[choice]
 	kept    *vector.Batch
@@ -22,8 +24,9 @@ type chooser struct {
 }
 
 type choice struct {
-	word int64 // ranks the key as far as a number can, so that most rows lose without a look at the one that is kept
-	row  int32 // of kept, counted from 1; of the rows on offer, from -1; or 0 for none
+	word  int64 // ranks the key as far as a number can, so that most rows lose without a look at the one that is kept
+	place int64
+	row   int32 // of kept, counted from 1; of the rows on offer, from -1; or 0 for none
 }
 
 func newChooser(c *fn.Call, rules chooser) *chooser {
@@ -31,6 +34,15 @@ func newChooser(c *fn.Call, rules chooser) *chooser {
 	rules.worded = rules.sign != 0 && vector.HasOrderWords(c.Type(len(c.Args)-1))
 	rules.text = rules.kept.Cols[len(c.Args)-1].IsBytes()
 	return &rules
+}
+
+// choose binds an aggregate that gives a chosen row's first argument.
+func choose(c *fn.Call, rules chooser) *plan.Expr {
+	placed := rules
+	placed.placed = true
+	e := c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator { return newChooser(c, rules) }))
+	e.Fn.Placed = fn.Aggregate(func() fn.Accumulator { return newChooser(c, placed) })
+	return e
 }
 
 func (a *chooser) key(c choice, offered *vector.Vector) vector.Cell {
@@ -52,15 +64,16 @@ func (a *chooser) offer(g int32, c choice, offered *vector.Vector) {
 }
 
 func (a *chooser) beats(c, held choice, offered *vector.Vector) bool {
+	winsTie := (c.place >= held.place) == a.later
 	if a.sign == 0 {
-		return a.later
+		return winsTie
 	}
 	x, y := a.key(c, offered), a.key(held, offered)
 	if a.text && !x.IsNull() && !y.IsNull() && x.Str() == y.Str() { // the usual tie of words
-		return a.later
+		return winsTie
 	}
 	order := a.sign * vector.Compare(x, y)
-	return order > 0 || order == 0 && a.later
+	return order > 0 || order == 0 && winsTie
 }
 
 // settle keeps the rows on offer that have won. It drops those that were replaced, once they are most.
@@ -90,13 +103,24 @@ func (a *chooser) keepPending(offered []*vector.Vector) {
 }
 
 func (a *chooser) Update(groups []int32, args []*vector.Vector) error {
+	var places []int64
+	if a.placed {
+		places = vector.Values[int64](args[len(args)-1])
+	}
 	args = args[:len(a.kept.Cols)]
 	key, flip := args[len(args)-1], int64(min(a.sign, 0))
 	if a.worded {
 		a.words = key.OrderWords(a.words)
 	}
+	first := a.sign == 0 && !a.later
 	for i, g := range groups {
 		c := choice{row: int32(-i - 1)}
+		if places != nil {
+			c.place = places[i]
+		}
+		if first && a.states[g].row != 0 && a.states[g].place <= c.place {
+			continue
+		}
 		if a.worded {
 			if c.word = a.words[i] ^ flip; c.word < a.states[g].word && a.states[g].row != 0 {
 				continue

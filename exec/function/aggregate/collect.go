@@ -38,7 +38,7 @@ func asArray(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 
 func collectList(c *fn.Call) *plan.Expr {
 	c.Arity(1, 1)
-	return collect(c, types.ArrayOf(c.Type(0)), asArray)
+	return collectInOrder(c, types.ArrayOf(c.Type(0)), asArray)
 }
 
 func collectSet(c *fn.Call) *plan.Expr {
@@ -101,7 +101,7 @@ func listAgg(c *fn.Call) *plan.Expr {
 		c.Mismatch("DATA_DIFF_TYPES", "the values and the separator must both be STRING or both BINARY")
 	}
 	separator := c.Const(1).Str()
-	return collect(c, t, nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+	return collectInOrder(c, t, nullIfEmpty(func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
 		sortRows(rows, keys, cols[2:])
 		for i, row := range rows {
 			if i > 0 {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -31,6 +32,55 @@ type collector struct {
 // collect keeps Args and then the WITHIN GROUP keys.
 func collect(c *fn.Call, t *types.Type, summarize summary) *plan.Expr {
 	return collectOnly(c, t, vector.Identity(len(c.Args)+len(c.Agg.Order)), summarize)
+}
+
+// collectInOrder is collect for a summary that shows the order of the rows.
+func collectInOrder(c *fn.Call, t *types.Type, summarize summary) *plan.Expr {
+	e, placed := collect(c, t, summarize), *c
+	placed.Agg.Order = append(slices.Clip(c.Agg.Order), plan.SortKey{Expr: plan.BigInt(0)})
+	e.Fn.Placed = collect(&placed, t, func(out *vector.Vector, cols []*vector.Vector, rows []int32) error {
+		last := len(cols) - 1
+		sortByPlace(rows, vector.Values[int64](cols[last]))
+		return summarize(out, cols[:last], rows)
+	}).Fn.Impl
+	return e
+}
+
+// placeRun is neighbours among a group's rows that have one place.
+type placeRun struct {
+	place  int64
+	lo, hi int32
+}
+
+// sortByPlace is stable. It moves whole runs, which are few.
+func sortByPlace(rows []int32, places []int64) {
+	const few = 48
+	runs, sorted := make([]placeRun, 0, few), true
+	for i, row := range rows {
+		if last := len(runs) - 1; last < 0 || runs[last].place != places[row] {
+			sorted = sorted && (last < 0 || runs[last].place < places[row])
+			runs = append(runs, placeRun{place: places[row], lo: int32(i)})
+		}
+		runs[len(runs)-1].hi = int32(i + 1)
+	}
+	if sorted {
+		return
+	}
+	if len(runs) > few {
+		slices.SortStableFunc(runs, func(a, b placeRun) int { return cmp.Compare(a.place, b.place) })
+	}
+	for i, run := range runs { // an insertion sort without calls, for the many small groups
+		for ; i > 0 && runs[i-1].place > run.place; i-- {
+			runs[i] = runs[i-1]
+		}
+		runs[i] = run
+	}
+	unsorted, at := append(make([]int32, 0, 4*few), rows...), 0
+	for _, run := range runs {
+		for _, row := range unsorted[run.lo:run.hi] {
+			rows[at], at = row, at+1
+		}
+	}
 }
 
 // collectOnly keeps those of collect's columns that are listed.

@@ -180,9 +180,7 @@ func extremeBy(sign int) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Arity(2, 2)
 		c.Ordered(c.Type(1))
-		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
-			return newChooser(c, chooser{skipNulls: true, sign: sign, later: true})
-		}))
+		return choose(c, chooser{skipNulls: true, sign: sign, later: true})
 	}
 }
 
@@ -194,8 +192,6 @@ func positional(last bool) fn.Binder {
 			c.Agg.IgnoreNulls = c.Const(1).Bool() || c.Agg.IgnoreNulls
 			c.Args = c.Args[:1]
 		}
-		return c.Expr(c.Type(0), fn.Total, fn.Aggregate(func() fn.Accumulator {
-			return newChooser(c, chooser{skipNulls: c.Agg.IgnoreNulls, later: last})
-		}))
+		return choose(c, chooser{skipNulls: c.Agg.IgnoreNulls, later: last})
 	}
 }
