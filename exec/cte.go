@@ -85,13 +85,16 @@ func (x *executor) read(n *plan.Read, d *demand) error {
 	if _, raised := errors.AsType[*sqlerr.Error](failure); !raised || n.Alone == nil || len(x.failed) > maxFailedShared || x.task.Context().Err() != nil {
 		return failure
 	}
-	own, err := n.Alone()
-	if own == nil || err != nil {
-		return failure
+	if x.alone[n] == nil {
+		own, err := n.Alone()
+		if own == nil || err != nil {
+			return failure
+		}
+		x.alone[n] = &plan.Shared{Name: n.From.Name, Plan: own} // stored, since a join may read it twice
 	}
 	defer func(outer func() map[plan.ColID]types.Parts) { x.partsRead = outer }(x.partsRead)
-	x.partsRead = partsOf(own)
-	return x.run(own, d)
+	x.partsRead = partsOf(x.alone[n].Plan)
+	return x.read(&plan.Read{From: x.alone[n], Cols: n.Cols}, d)
 }
 
 // recurse hands on each level before it computes the next, so a LIMIT above ends an endless recursion.

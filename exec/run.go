@@ -75,6 +75,7 @@ type executor struct {
 	subqueries   map[plan.Node]types.Value
 	shared       map[*plan.Shared]*stored
 	failed       map[*plan.Shared]error
+	alone        map[*plan.Read]*plan.Shared // in place of one that failed
 	levels       map[*plan.Recursion]*stored
 	enoughGroups map[*plan.Aggregate]int64 // for a LIMIT
 }
@@ -87,6 +88,7 @@ func newExecutor(t *pool.Task, root plan.Node, opts Options) *executor {
 		Options: opts, task: t, memory: t.Memory().Part(),
 		partsRead:    partsOf(root),
 		failed:       map[*plan.Shared]error{},
+		alone:        map[*plan.Read]*plan.Shared{},
 		subqueries:   map[plan.Node]types.Value{},
 		shared:       map[*plan.Shared]*stored{},
 		levels:       map[*plan.Recursion]*stored{},

@@ -57,10 +57,12 @@ func TestTwoRunsOfAFloatAggregateCompareAsEqual(t *testing.T) {
 		"CREATE TABLE odd AS SELECT id % 4 AS k, CASE id WHEN 0 THEN double('Inf') WHEN 1 THEN double('NaN') ELSE IF(id % 4 = 2, NULL, 0.5D) END AS x FROM range(9000)", "")
 	const reversed = "(SELECT * FROM t ORDER BY id DESC)"
 	for query, want := range map[string]string{
-		"SELECT count(*) FROM v JOIN v USING (k, total, mean, spread)":                                           "200",
-		"SELECT count(*) FROM v WHERE spread = (SELECT max(spread) FROM v AS w WHERE w.k % 50 = v.k % 50)":       "50",
-		"SELECT count(*) FROM (SELECT k, total FROM v EXCEPT SELECT k, sum(x) FROM " + reversed + " GROUP BY k)": "0",
-		"SELECT count(*) FROM v WHERE mean IN (SELECT avg(x) OVER (PARTITION BY k) FROM " + reversed + ")":       "200",
+		"SELECT count(*) FROM (SELECT sum(x) AS total FROM t GROUP BY k), LATERAL (SELECT id FROM range(9) WHERE id < abs(total) ORDER BY id LIMIT 1)": "200",
+		"SELECT sum((SELECT count(*) FROM range(3) WHERE id < spread)) FROM v":                                                                         "600",
+		"SELECT count(*) FROM v JOIN v USING (k, total, mean, spread)":                                                                                 "200",
+		"SELECT count(*) FROM v WHERE spread = (SELECT max(spread) FROM v AS w WHERE w.k % 50 = v.k % 50)":                                             "50",
+		"SELECT count(*) FROM (SELECT k, total FROM v EXCEPT SELECT k, sum(x) FROM " + reversed + " GROUP BY k)":                                       "0",
+		"SELECT count(*) FROM v WHERE mean IN (SELECT avg(x) OVER (PARTITION BY k) FROM " + reversed + ")":                                             "200",
 		`SELECT array_sort(collect_list((k, s))) FROM (SELECT k, sum(x) AS s FROM odd GROUP BY k
 			INTERSECT SELECT k, sum(x) FROM odd WHERE k >= 0 GROUP BY k)`: `[{"k":0,"s":Infinity},{"k":1,"s":NaN},{"k":2,"s":null},{"k":3,"s":1125.0}]`,
 	} {

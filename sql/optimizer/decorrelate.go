@@ -36,7 +36,7 @@ func (o *optimizer) decorrelate(join plan.Join, source plan.Node) plan.Node {
 	}
 	if !repeatable(c.source) && len(plan.OuterColumns(join.Left)) == 0 {
 		// The outer values must be those of the very rows that are joined.
-		read := plan.NewRead(&plan.Shared{Name: "outer", Plan: join.Left}, o.ids)
+		read := plan.NewRead(&plan.Shared{Name: "outer", Plan: join.Left, Once: true}, o.ids)
 		read.Cols = join.Left.Output()
 		join.Left, c.source = read, read
 	}

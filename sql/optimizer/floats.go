@@ -45,10 +45,13 @@ func sumsInAnyOrder(n plan.Node) bool {
 
 func isFloatSum(e *plan.Expr) bool { return e.Op == plan.OpAggregate && e.Fn.Steady != nil }
 
-// isFloatStatistic reports whether an aggregate, such as a variance, may depend on the order of the rows and has no steady form.
-func isFloatStatistic(agg *plan.Expr) bool {
-	return agg.Type.IsFloating() && regrouping[agg.Name] == "" && !isFloatSum(agg)
+// rounds reports whether e is an aggregate whose last digits may depend on the order of the rows.
+func rounds(e *plan.Expr) bool {
+	return e.Op == plan.OpAggregate && e.Type.IsFloating() && e.Name != "min" && e.Name != "max"
 }
+
+// isFloatStatistic reports whether an aggregate, such as a variance, rounds and has no steady form.
+func isFloatStatistic(agg *plan.Expr) bool { return rounds(agg) && !isFloatSum(agg) }
 
 // shareLargeTable reports whether two of the queries read the same large table.
 func (o *optimizer) shareLargeTable(queries []plan.Node) (found bool) {

@@ -27,7 +27,7 @@ func (o *optimizer) narrowShared(root plan.Node) {
 				wanted[own[col.ID].Col] = true
 			}
 			conds = append(conds, use.cond.Substitute(own))
-			use.read.Alone = o.alone(original, *use.read, conds[len(conds)-1])
+			use.read.Alone = o.alone(root, original, *use.read, conds[len(conds)-1])
 		}
 		cols := wanted.Keep(output)
 		for _, col := range cols {
@@ -50,13 +50,14 @@ func (o *optimizer) narrowShared(root plan.Node) {
 	}
 }
 
-// alone returns a reader's Alone. cond is over the columns of the shared query.
-func (o *optimizer) alone(shared *plan.Shared, read plan.Read, cond *plan.Expr) func() (plan.Node, error) {
+// alone returns the Alone of one of root's readers. cond is over the columns of the shared query.
+func (o *optimizer) alone(root plan.Node, shared *plan.Shared, read plan.Read, cond *plan.Expr) func() (plan.Node, error) {
 	env := o.env
 	return func() (plan.Node, error) {
+		compares := anyNode(root, comparesFloats)
 		if anyNode(&plan.Read{From: shared}, func(n plan.Node) bool {
 			inner, ok := n.(*plan.Read)
-			return ok && inner.From.Once || isRandom(n)
+			return ok && inner.From.Once || isRandom(n) || compares && slices.ContainsFunc(plan.Exprs(n), rounds)
 		}) {
 			return nil, nil
 		}

@@ -81,12 +81,18 @@ func variesByLevel(query plan.Node) (varies bool) {
 	return varies
 }
 
-// repeatable reports whether two runs of a query give the same rows.
+// repeatable reports whether two runs of a query give the same rows, though workers may bring them in another order.
 func repeatable(query plan.Node) bool {
 	same := true
 	plan.Visit(query, func(n plan.Node) {
-		_, limited := n.(*plan.Limit)
-		same = same && !limited && !isRandom(n)
+		switch n := n.(type) {
+		case *plan.Limit, *plan.Window:
+			same = false
+		case *plan.Aggregate:
+			same = same && !slices.ContainsFunc(plan.ItemExprs(n.Aggs), func(agg *plan.Expr) bool { return regrouping[agg.Name] == "" || rounds(agg) }) &&
+				!slices.ContainsFunc(n.Output(), func(col plan.Column) bool { return !interchangeable(col.Type) })
+		}
+		same = same && !isRandom(n)
 	})
 	return same
 }
