@@ -60,6 +60,19 @@ func TestAwkwardStringsAreReadBack(t *testing.T) {
 	}
 }
 
+func TestAHeaderIsKnownByItsTextWhenTypesAreInferred(t *testing.T) {
+	for _, c := range []struct {
+		multiLine, second string
+		want              *types.Type
+	}{{"false", "n\n1\nn\n", types.Int}, {"false", "N\n1\n", types.String}, {"true", "n\n1\nn\n", types.String}, {"true", "N\n1\n", types.Int}} {
+		f := newFormat(t, options{"header": "true", "inferSchema": "true", "multiLine": c.multiLine}, func(string) {})
+		fields, err := f.InferSchema(t.Context(), append(storagetest.Files([]byte("n\n1000000\n")), storagetest.Files([]byte(c.second))...))
+		if err != nil || fields[0].Type != c.want {
+			t.Errorf("%+v: got %v, %v", c, fields, err)
+		}
+	}
+}
+
 func TestMisreadFilesGetAWarning(t *testing.T) {
 	for text, want := range map[string]string{
 		"id,day\n1,2024-01-31\n":       "",
@@ -70,6 +83,7 @@ func TestMisreadFilesGetAWarning(t *testing.T) {
 		"id,note\n1,\"a \"\"b\"\" c\"": "option escape",
 		"id,name\n1,Andr\xe9\n":        "option encoding",
 		"n\nN/A\n1\n2\n":               "nullValue",
+		"n\n1\nn\n2\n":                 "repeats its header",
 		"n\n1\nN/A\n":                  "nullValue",
 	} {
 		var warnings string

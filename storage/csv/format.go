@@ -21,8 +21,8 @@ type fileFormat struct {
 	options *textual.Options
 	output  textual.Output
 
-	header, inferTypes, enforceSchema bool
-	backfill                          map[string]types.Value
+	header, inferTypes, enforceSchema, multiLine bool
+	backfill                                     map[string]types.Value
 }
 
 // New returns the format.
@@ -32,7 +32,7 @@ func New(o *textual.Options) (storage.Format, error) {
 		header: o.Flag("header", false), inferTypes: o.Flag("inferSchema", false), enforceSchema: o.Flag("enforceSchema", true),
 	}
 	layout := textual.NewLayout(o)
-	if o.Flag("multiLine", false) {
+	if f.multiLine = o.Flag("multiLine", false); f.multiLine {
 		layout.Split, layout.Lines = f.splitRecords(o.Text("lineSep", "")), false
 	}
 	f.output = textual.NewOutput(o, layout)
@@ -76,10 +76,12 @@ func (f *fileFormat) columns(first []string) []types.Field {
 var merger = textual.Merger{Fallback: types.String}
 
 // InferSchema takes the columns from the first record of the largest file, as Spark does.
+// For the types, a header is any line with that record's text; with multiLine, it is each file's first record.
 func (f *fileFormat) InferSchema(ctx context.Context, files []storage.File) (fields []types.Field, err error) {
 	files = slices.Clone(files)
 	slices.SortStableFunc(files, func(a, b storage.File) int { return cmp.Compare(b.Size, a.Size) })
 	splitter := NewSplitter(f.Dialect)
+	var header string
 	for _, file := range files {
 		inspector, first := f.newInspector(file), true
 		err := f.output.Each(ctx, file, func(record string) error {
@@ -88,9 +90,12 @@ func (f *fileFormat) InferSchema(ctx context.Context, files []storage.File) (fie
 			}
 			values := splitter.Split(record)
 			if fields == nil {
-				fields = f.columns(values)
+				fields, header = f.columns(values), strings.Clone(record)
 			}
-			isHeader := first && f.header
+			isHeader := f.header && (f.multiLine && first || !f.multiLine && record == header)
+			if isHeader && !first {
+				inspector.warn("repeats its header further down, where it is read as a row. Remove it there.")
+			}
 			if first = false; !inspector.inspect(record, splitter) && !f.inferTypes {
 				return textual.ErrEnough
 			}
