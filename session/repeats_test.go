@@ -50,6 +50,10 @@ func TestSubqueriesAreMergedOnlyIfTheyAreTheSame(t *testing.T) {
 	}
 }
 
+func TestAnAggregateIsNotMergedWithOneThatItNeeds(t *testing.T) {
+	expect(t, startOrdered(t), "SELECT sum(k - (SELECT min(k) FROM u WHERE k BETWEEN 1 AND 9)) FROM u WHERE k BETWEEN 1 AND 9", "\n9")
+}
+
 func TestTwoRunsOfAFloatAggregateCompareAsEqual(t *testing.T) {
 	sql := runner(t, sessiontest.Start(t, sessiontest.Config(t, "spark.sql.files.maxRecordsPerFile=5000")))
 	expect(t, sql, "CREATE TABLE t AS SELECT id, pmod(hash(id), 200) AS k, hash(id, 1) / 7 AS x FROM range(60000)", "",

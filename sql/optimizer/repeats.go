@@ -65,7 +65,7 @@ func mergeable(root plan.Node) (all []*plan.Aggregate, wanted map[*plan.Aggregat
 	var rounding []*plan.Aggregate
 	visitAll(root, func(n plan.Node) {
 		a, ok := n.(*plan.Aggregate)
-		if !ok {
+		if !ok || len(plan.Subqueries(a)) > 0 { // such a subquery could be merged with a, which needs its value
 			return
 		}
 		if all = append(all, a); len(a.Keys) == 0 {
@@ -147,7 +147,9 @@ func (m *merged) add(a *plan.Aggregate) member {
 func (o *optimizer) named(exprs []*plan.Expr) []plan.Item {
 	items := make([]plan.Item, len(exprs))
 	for i, e := range exprs {
-		items[i] = o.ids.Item(e.Name, e)
+		if items[i] = (plan.Item{Col: e.Column(), Expr: e}); e.Op != plan.OpColumn {
+			items[i] = o.ids.Item(e.Name, e)
+		}
 	}
 	return items
 }
