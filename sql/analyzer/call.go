@@ -145,6 +145,7 @@ func (b *binder) invocation(e *ast.Call, builtin *plan.Builtin) *plan.Invocation
 	if len(lambdas) > 0 && !slices.Contains(takesLambda, in.Name) {
 		fail(e, sqlerr.InvalidLambdaFunctionCall.Sub("NON_HIGHER_ORDER_FUNCTION"), "%s takes no lambda.", in.Name)
 	}
+	b.padCompared(e, in)
 	args := slices.Clone(in.Args)
 	in.Lambda = func(i int, params ...*types.Type) (*plan.Expr, error) {
 		return guarded(func() *plan.Expr { return b.lambda(lambdas[i], args[i], params) })

@@ -1,6 +1,7 @@
 package analyzer
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"skep/sql/plan"
@@ -24,6 +25,25 @@ func (c *context) keepChars(r relation, sources []plan.Column) relation {
 func (c *context) compare(at placed, operator string, pair ...*plan.Expr) *plan.Expr {
 	c.padChars(at, pair)
 	return c.call(at, operator, pair...)
+}
+
+// padCompared pads the arguments that a function compares: the first, and every other one from the second on.
+func (c *context) padCompared(at placed, in *plan.Invocation) {
+	last := len(in.Args) - 1
+	if in.Name == "decode" {
+		last--
+	}
+	if in.Name != "decode" && in.Name != "equal_null" || last < 1 || slices.Contains(in.Args, nil) {
+		return
+	}
+	compared := []*plan.Expr{in.Args[0]}
+	for i := 1; i <= last; i += 2 {
+		compared = append(compared, in.Args[i])
+	}
+	c.padChars(at, compared)
+	for i, arg := range compared {
+		in.Args[max(0, 2*i-1)] = arg
+	}
 }
 
 // padChars pads CHAR columns and the constants compared with them to one length.
