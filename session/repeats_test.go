@@ -63,6 +63,7 @@ func TestTwoRunsOfAFloatAggregateCompareAsEqual(t *testing.T) {
 	for query, want := range map[string]string{
 		"SELECT count(*) FROM (SELECT sum(x) AS total FROM t GROUP BY k), LATERAL (SELECT id FROM range(9) WHERE id < abs(total) ORDER BY id LIMIT 1)": "200",
 		"SELECT sum((SELECT count(*) FROM range(3) WHERE id < spread)) FROM v":                                                                         "600",
+		"SELECT max(abs(total - s)) FROM v JOIN (SELECT k, sum(x) AS s FROM " + reversed + " GROUP BY k) USING (k)":                                    "0.0",
 		"SELECT count(*) FROM v JOIN v USING (k, total, mean, spread)":                                                                                 "200",
 		"SELECT count(*) FROM v WHERE spread = (SELECT max(spread) FROM v AS w WHERE w.k % 50 = v.k % 50)":                                             "50",
 		"SELECT count(*) FROM (SELECT k, total FROM v EXCEPT SELECT k, sum(x) FROM " + reversed + " GROUP BY k)":                                       "0",

@@ -19,7 +19,7 @@ func (o *optimizer) steadyFloatSums(root plan.Node) plan.Node {
 			summing = append(summing, n)
 		}
 	})
-	if len(summing) < 2 || !anyNode(root, comparesFloats) || !o.shareLargeTable(summing) {
+	if len(summing) < 2 || !anyNode(root, comparesFloats) || !slices.ContainsFunc(summing, o.readsLargeTable) {
 		return root
 	}
 	return replaceAll(root, func(n plan.Node, below rule) plan.Node {
@@ -53,25 +53,17 @@ func rounds(e *plan.Expr) bool {
 // isFloatStatistic reports whether an aggregate, such as a variance, rounds and has no steady form.
 func isFloatStatistic(agg *plan.Expr) bool { return rounds(agg) && !isFloatSum(agg) }
 
-// shareLargeTable reports whether two of the queries read the same large table.
-func (o *optimizer) shareLargeTable(queries []plan.Node) (found bool) {
-	readers := map[plan.Table]plan.Node{} // a range is the nil table
-	for _, query := range queries {
-		visitAll(query, func(n plan.Node) {
-			var table plan.Table
-			if scan, ok := n.(*plan.Scan); ok {
-				table = scan.Table
-			} else if _, ok := n.(*plan.Range); !ok {
-				return
-			}
-			found = found || readers[table] != nil && readers[table] != query && o.estimates.rows(n) >= minUnorderedRows
-			readers[table] = query
-		})
-	}
-	return found
+func (o *optimizer) readsLargeTable(query plan.Node) bool {
+	return anyNode(query, func(n plan.Node) bool {
+		switch n.(type) {
+		case *plan.Scan, *plan.Range:
+			return o.estimates.rows(n) >= minUnorderedRows
+		}
+		return false
+	})
 }
 
-// comparesFloats reports whether n compares a float with another that is no constant.
+// comparesFloats reports whether n compares or subtracts two floats that are no constants.
 func comparesFloats(n plan.Node) bool {
 	varying := func(e *plan.Expr) bool { return e.Type.IsFloating() && !e.Foldable() }
 	switch n := n.(type) {
@@ -87,7 +79,8 @@ func comparesFloats(n plan.Node) bool {
 			if x.Op == plan.OpInSubquery {
 				return slices.ContainsFunc(x.Args, varying)
 			}
-			return x.Op >= plan.OpEq && x.Op <= plan.OpIn && varying(x.Args[0]) && slices.ContainsFunc(x.Args[1:], varying)
+			compares := x.Op >= plan.OpEq && x.Op <= plan.OpIn || x.Op == plan.OpCall && x.Name == "-"
+			return compares && varying(x.Args[0]) && slices.ContainsFunc(x.Args[1:], varying)
 		})
 	})
 }
