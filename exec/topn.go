@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (x *executor) topN(sort *plan.Sort, n int, d *demand) error {
 		best[w.index] = l
 		account := memory.Account("top-N sort")
 		return func(b *vector.Batch) error {
-			l.add(b)
+			l.add(b, w.place())
 			return account.Set(l.rows.Bytes() + l.spare.Bytes())
 		}, nil
 	}))
@@ -73,6 +74,7 @@ func (x *executor) within(cut *cutoff, input plan.Node, d *demand) *demand {
 }
 
 // leaders holds rows, with their encoded key last, among which are the first n of all that it was given.
+// A key ends with its row's place in the input, so that ties fall alike in each run and on each page.
 type leaders struct {
 	n           int
 	rows, spare *vector.Batch
@@ -83,15 +85,23 @@ type leaders struct {
 	sorter      vector.Sorter
 }
 
-func (l *leaders) add(b *vector.Batch) {
-	keys := b.Cols[len(b.Cols)-1]
+func (l *leaders) add(b *vector.Batch, place int64) {
+	var suffix [8]byte
+	binary.BigEndian.PutUint64(suffix[:], uint64(place))
+	last, end := len(b.Cols)-1, max(0, len(l.worst)-len(suffix))
+	keys, worst, winsTie := b.Cols[last], l.worst[:end], string(suffix[:]) < l.worst[end:]
 	l.picks = l.picks[:0]
+	kept := l.rows.Cols[last]
 	for row := range b.N {
-		if l.worst == "" || keys.Str(row) < l.worst {
-			l.picks = append(l.picks, int32(row))
+		if key := keys.Str(row); worst == "" || key < worst || winsTie && key == worst {
+			l.picks, kept.Data = append(l.picks, int32(row)), append(append(kept.Data, key...), suffix[:]...)
+			kept.EndRow()
 		}
 	}
-	if l.rows.AppendRows(b, l.picks); l.rows.N >= 2*l.n {
+	for i, col := range b.Cols[:last] {
+		l.rows.Cols[i].AppendRows(col, l.picks)
+	}
+	if l.rows.N += len(l.picks); l.rows.N >= 2*l.n {
 		l.trim()
 	}
 }

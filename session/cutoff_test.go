@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +39,19 @@ func TestTheFirstRowsAreThoseOfTheWholeSort(t *testing.T) {
 		got, all := sql(fmt.Sprint(query, " LIMIT ", n)), strings.Split(sql(query), "\n")
 		if want := strings.Join(all[:min(1+n, len(all))], "\n"); got != want || len(all) < 30 {
 			t.Fatalf("seed %d: %s LIMIT %d\ngot  %q\nwant %q", seed, query, n, got, want)
+		}
+	}
+}
+
+func TestPagesOfTiedRowsAreThoseOfOneOrder(t *testing.T) {
+	sql := startOrdered(t)
+	for _, order := range []string{"rising", "mixed DESC", "text", "id % 3", "price DESC, id % 2"} {
+		var pages []string
+		for offset := 0; offset < 1200; offset += 50 {
+			pages = append(pages, strings.Split(sql(fmt.Sprintf("SELECT id FROM t ORDER BY %s LIMIT 50 OFFSET %d", order, offset)), "\n")[1:]...)
+		}
+		if slices.Sort(pages); len(slices.Compact(pages)) != 1200 {
+			t.Errorf("the pages by %s miss some rows", order)
 		}
 	}
 }

@@ -77,6 +77,20 @@ func TestTwoRunsOfAFloatAggregateCompareAsEqual(t *testing.T) {
 	}
 }
 
+func TestAViewOrdersItsGroupsOnceInAStatement(t *testing.T) {
+	sql := runner(t, sessiontest.Start(t, sessiontest.Config(t, "spark.sql.files.maxRecordsPerFile=5000")))
+	expect(t, sql, "CREATE TABLE t AS SELECT id, pmod(hash(id), 30000) AS k FROM range(90000)", "")
+	const groups = " FROM t GROUP BY k HAVING count(*) > 1"
+	for _, view := range []string{
+		"SELECT k, count(DISTINCT id) AS n" + groups + " ORDER BY n LIMIT 3000",
+		"SELECT k, row_number() OVER (ORDER BY count(*)) AS n" + groups,
+		"SELECT k, monotonically_increasing_id() AS n FROM (SELECT DISTINCT k FROM t)",
+	} {
+		expect(t, sql, "CREATE OR REPLACE VIEW v AS "+view, "", "SELECT count(*) = 0 FROM (TABLE v EXCEPT TABLE v)", "\ntrue",
+			"EXPLAIN TABLE v EXCEPT TABLE v", "Shared repeated aggregate")
+	}
+}
+
 func TestAChainOfSharedQueriesFailsWithoutRetryingEachLink(t *testing.T) {
 	sql := runner(t, sessiontest.Start(t, sessiontest.Config(t)))
 	query := "WITH c0 AS (SELECT id, 1 / sum(id) AS x FROM range(3) GROUP BY id)"

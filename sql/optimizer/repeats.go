@@ -34,7 +34,7 @@ func (o *optimizer) mergeRepeats(root plan.Node) plan.Node {
 			continue
 		}
 		input := inputs.Add(a.Input)
-		at := slices.IndexFunc(byInput[input], func(m *merged) bool { return m.suits(a) })
+		at := slices.IndexFunc(byInput[input], func(m *merged) bool { return m.suits(a, wanted[a]) })
 		if at < 0 {
 			at, byInput[input] = len(byInput[input]), append(byInput[input], &merged{input: a.Input})
 		}
@@ -64,13 +64,16 @@ func mergeable(root plan.Node) (all []*plan.Aggregate, wanted map[*plan.Aggregat
 	wanted = map[*plan.Aggregate]bool{}
 	var rounding []*plan.Aggregate
 	visitAll(root, func(n plan.Node) {
+		if groups := orderedGroups(n); groups != nil {
+			wanted[groups] = true
+		}
 		a, ok := n.(*plan.Aggregate)
 		if !ok || len(plan.Subqueries(a)) > 0 { // such a subquery could be merged with a, which needs its value
 			return
 		}
 		if all = append(all, a); len(a.Keys) == 0 {
 			wanted[a] = true
-			if groups, ok := belowProjects(a.Input).(*plan.Aggregate); ok && !slices.ContainsFunc(plan.ItemExprs(groups.Aggs), holdsRows) {
+			if groups := allGroups(a.Input); groups != nil && !slices.ContainsFunc(plan.ItemExprs(groups.Aggs), holdsRows) {
 				wanted[groups] = true
 			}
 		} else if slices.ContainsFunc(plan.ItemExprs(a.Aggs), isFloatStatistic) {
@@ -87,6 +90,38 @@ func mergeable(root plan.Node) (all []*plan.Aggregate, wanted map[*plan.Aggregat
 		keyCounts[len(a.Keys)] = true
 	}
 	return slices.DeleteFunc(all, func(a *plan.Aggregate) bool { return !keyCounts[len(a.Keys)] }), wanted
+}
+
+// orderedGroups returns the aggregation whose groups n numbers or takes the first of, or nil. Their order varies between runs.
+func orderedGroups(n plan.Node) *plan.Aggregate {
+	switch n := n.(type) {
+	case *plan.Limit:
+		if sort, ok := belowProjects(n.Input).(*plan.Sort); ok {
+			return allGroups(sort.Input)
+		}
+	case *plan.Window:
+		if len(n.Partition) == 0 {
+			return allGroups(n.Input)
+		}
+	case *plan.Project:
+		if isRandom(n) {
+			return allGroups(n.Input)
+		}
+	}
+	return nil
+}
+
+// allGroups returns the aggregation that n's rows are, or nil if there is none or a filter might spare it some keys.
+func allGroups(n plan.Node) *plan.Aggregate {
+	switch n := belowProjects(n).(type) {
+	case *plan.Aggregate:
+		return n
+	case *plan.Filter:
+		if a := allGroups(n.Input); a != nil && plan.SetOf(plan.ItemColumns(a.Aggs)).Covers(n.Cond) {
+			return a
+		}
+	}
+	return nil
 }
 
 func belowProjects(n plan.Node) plan.Node {
@@ -114,7 +149,7 @@ func (m *merged) over(a *plan.Aggregate, items []plan.Item) []*plan.Expr {
 }
 
 // suits reports whether a, which has the same input, has m's keys and work in common with it.
-func (m *merged) suits(a *plan.Aggregate) bool {
+func (m *merged) suits(a *plan.Aggregate, wanted bool) bool {
 	var keys plan.ExprSet
 	for _, key := range m.over(a, a.Keys) {
 		if keys.Add(key); m.keys.Find(key) < 0 {
@@ -125,7 +160,7 @@ func (m *merged) suits(a *plan.Aggregate) bool {
 		return false
 	}
 	aggs := m.over(a, a.Aggs)
-	if slices.ContainsFunc(aggs, func(e *plan.Expr) bool { return m.aggs.Find(e) >= 0 && (len(a.Keys) == 0 || isFloatStatistic(e)) }) {
+	if wanted && m.wanted && slices.ContainsFunc(aggs, func(e *plan.Expr) bool { return m.aggs.Find(e) >= 0 }) {
 		return true
 	}
 	onlyScans := len(a.Keys) == 0 && len(plan.Inputs(belowProjects(a.Input))) == 0
