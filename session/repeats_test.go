@@ -111,5 +111,7 @@ func TestASharedQueryRaisesOnlyForWhatAReaderUses(t *testing.T) {
 		with+"SELECT string(total), b FROM v WHERE name = 'size' UNION ALL SELECT last, b FROM v WHERE name = 'colour' ORDER BY 1", "\n3 | 4\nred | NULL",
 		with+"SELECT x, (SELECT sum(n) FROM v) FROM v WHERE n > 1", "\n1.0 | 3",
 		with+"SELECT x, (SELECT sum(n) FROM v) FROM v WHERE n > 0", "DIVIDE_BY_ZERO",
+		"CREATE VIEW sums AS SELECT name, count(*) AS n, sum(double(value)) AS total FROM attributes GROUP BY name", "",
+		"SELECT total FROM sums WHERE name = 'size' AND total > (SELECT avg(n) FROM sums)", "\n3.0",
 		with+"SELECT max(bad) FROM v UNION ALL SELECT min(bad) FROM v WHERE n > 0", "CAST_INVALID_INPUT")
 }

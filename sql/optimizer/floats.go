@@ -22,6 +22,10 @@ func (o *optimizer) steadyFloatSums(root plan.Node) plan.Node {
 	if len(summing) < 2 || !anyNode(root, comparesFloats) || !slices.ContainsFunc(summing, o.readsLargeTable) {
 		return root
 	}
+	return withSteadySums(root)
+}
+
+func withSteadySums(root plan.Node) plan.Node {
 	return replaceAll(root, func(n plan.Node, below rule) plan.Node {
 		if n = below(n); !sumsInAnyOrder(n) {
 			return n

@@ -57,11 +57,15 @@ func (o *optimizer) alone(root plan.Node, shared *plan.Shared, read plan.Read, c
 		compares := anyNode(root, comparesFloats)
 		if anyNode(&plan.Read{From: shared}, func(n plan.Node) bool {
 			inner, ok := n.(*plan.Read)
-			return ok && inner.From.Once || isRandom(n) || compares && slices.ContainsFunc(plan.Exprs(n), rounds)
+			return ok && inner.From.Once || isRandom(n) || compares && slices.ContainsFunc(plan.Exprs(n), isFloatStatistic)
 		}) {
 			return nil, nil
 		}
-		return Optimize(asRead(filtered(shared.Plan, cond), &read), env)
+		own := asRead(filtered(shared.Plan, cond), &read)
+		if compares {
+			own = withSteadySums(own)
+		}
+		return Optimize(own, env)
 	}
 }
 
