@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sys/cpu"
 )
 
 // The kinds of element, in a tag's low two bits.
@@ -44,27 +45,38 @@ var forms = func() (all [256]form) {
 //go:noescape
 func decodeShort(dst, src []byte, d, s int, forms *[256]form) (nextD, nextS int)
 
-// decodePairs is decodeShort for a few literal bytes and a short copy in turn, as in a column of 64-bit numbers.
+// decodeSteps is decodeShort for ascending 64-bit numbers, each a literal byte and a copy of the seven before.
+// Between two steps it takes up to two other pairs of a few literal bytes and a short copy.
 //
 //go:noescape
-func decodePairs(dst, src []byte, d, s int, forms *[256]form) (nextD, nextS int)
+func decodeSteps(dst, src []byte, d, s int, forms *[256]form) (nextD, nextS int)
 
 const (
-	// worthwhile is the length of a run of pairs after which more are likely.
+	// worthwhile is the length of a run of steps after which more are likely.
 	worthwhile = 128
-	// maxPause is the most bytes between two looks for pairs. It also bounds the time in which the runtime cannot preempt.
+	// maxPause is the most bytes between two looks for steps. It also bounds the time in which the runtime cannot preempt.
 	maxPause = 16 << 10
 )
 
 func decode(dst, src []byte) error {
 	_, s := binary.Uvarint(src)
+	surveyFrom, rest := 0, stretch // a survey that did not pay is put off, for longer each time
 	for d, pause := 0, 0; s < len(src) || d < len(dst); {
 		before := d
-		if d, s = decodePairs(dst[:min(len(dst), d+maxPause)], src, d, s, &forms); d-before >= worthwhile {
+		if d, s = decodeSteps(dst[:min(len(dst), d+maxPause)], src, d, s, &forms); d-before >= worthwhile {
 			pause = 0
-		} else {
-			pause = min(2*pause+8, maxPause)
+		} else if pause = min(2*pause+8, maxPause); pause < stretch || d < surveyFrom || !cpu.X86.HasAVX2 {
 			d, s = decodeShort(dst[:min(len(dst), d+pause)], src, d, s, &forms)
+		} else {
+			var usual bool
+			if d, s, usual = decodeStretches(dst, src, d, s, d+pause); d < 0 {
+				return s2.ErrCorrupt
+			} else if usual {
+				rest = stretch
+			} else {
+				surveyFrom, rest = d+rest, min(2*rest, 4*maxPause)
+			}
+			continue
 		}
 		written, read := decodeOne(dst, d, src[s:])
 		if written == 0 {

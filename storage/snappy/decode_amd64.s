@@ -127,11 +127,11 @@ done:
 #define STEP_MASK 0xffff00ff
 #define STEP      0x080d0000
 
-// func decodePairs(dst, src []byte, d, s int, forms *[256]form) (nextD, nextS int)
-TEXT ·decodePairs(SB), NOSPLIT, $0-88
+// func decodeSteps(dst, src []byte, d, s int, forms *[256]form) (nextD, nextS int)
+TEXT ·decodeSteps(SB), NOSPLIT, $0-88
 	ENTER
+	XORL R14, R14 // the other pairs since the last step
 
-	PCALIGN $32
 pair:
 	CHECK_ENDS
 	MOVQ  (SI), BX
@@ -143,6 +143,9 @@ pair:
 	JEQ   ascending
 
 general:
+	INCL    R14
+	CMPL    R14, $2
+	JA      done
 	MOVBLZX BX, R12
 	LEAL    8(R12)(R12*1), CX // the literal's bits
 	SHRL    $2, R12           // its bytes, less one
@@ -171,7 +174,9 @@ ascending:
 	CMPQ CX, R8
 	JLT  general
 	MOVQ (CX), DX
+	XORL R14, R14
 
+	PCALIGN $32
 step:
 	ANDQ    $-256, DX
 	MOVBLZX 1(SI), CX

@@ -31,14 +31,22 @@ var columns = []struct {
 	{"noise", func(r *rand.Rand, page []byte) []byte { return binary.LittleEndian.AppendUint64(page, r.Uint64()) }},
 }
 
-// anyElements returns a block with every form of element, which no one encoder writes.
+// anyElements returns a block with every form of element, which no one encoder writes. In half of the blocks,
+// nearly all are short literals, and copies that do not overlap themselves.
 func anyElements(r *rand.Rand) []byte {
 	var body []byte
-	size, longest := 0, []int{4, 8, 64, 300}[r.IntN(4)]
-	for i := range r.IntN(400) {
-		length, offset := 1+r.IntN(longest), 1+r.IntN(max(1, min(size, 1<<r.IntN(16))))
-		switch kind := r.IntN(6); {
-		case size == 0 || kind == 0 || kind < 5 && i%2 == 0:
+	size, longest, tame := 0, []int{4, 8, 64, 300}[r.IntN(4)], r.IntN(2) == 0
+	for i := range r.IntN(400 << r.IntN(5)) {
+		length, offset := 1+r.IntN(longest), 1+r.IntN(max(1, min(size, 1<<r.IntN(17), 1<<16-1)))
+		kind := r.IntN(6)
+		if tame && size > 64 && r.IntN(100) > 0 {
+			if kind, length = 2+r.IntN(3), min(length, 64); i%3 == 0 {
+				length = 1 + length%12
+			}
+			offset = max(offset, length)
+		}
+		switch {
+		case size == 0 || kind == 0 || kind < 5 && (tame && i%3 == 0 || !tame && i%2 == 0):
 			if extra := r.IntN(4); length > 60 || kind == 0 && extra > 1 {
 				extra = max(extra+1, 2)
 				body = binary.LittleEndian.AppendUint32(append(body, byte(59+extra)<<2), uint32(length-1))[:len(body)+1+extra]
@@ -67,7 +75,7 @@ func anyElements(r *rand.Rand) []byte {
 func mixedPage(r *rand.Rand) (page []byte) {
 	for range r.IntN(6) {
 		column := columns[r.IntN(len(columns))]
-		for range r.IntN(1 << r.IntN(12)) {
+		for range r.IntN(1 << r.IntN(13)) {
 			page = column.add(r, page)
 		}
 	}
