@@ -14,9 +14,11 @@ import (
 // With one integer-like key whose values are not too sparse, a key's slot is its rank in the bitmap of
 // keys, which is exact and small. So it is with several, if one such leaves few rows to check by the others:
 // ids lie near each other, where hashes scatter. Otherwise the slot comes from a hash, and candidates must be checked.
+//
+// Tables are mostly stored in the order of their ids. If no id comes twice, its rank is its row, and there are no chains.
 type joinTable struct {
 	keys   []*vector.Vector
-	heads  []int32
+	heads  []int32 // by slot; nil, as next is, if ranks are rows
 	next   []int32
 	chains int
 
@@ -24,6 +26,8 @@ type joinTable struct {
 	lead   int // the key of which dense is the set
 	ranks  []int32
 	unique bool // of a dense table: no chain is longer than one
+	full   bool // its set has every value of its range
+	sorted bool // each chain's rows follow each other
 
 	hashes []uint64
 }
@@ -94,10 +98,14 @@ func (x *executor) chainsAreShort(t *joinTable) (bool, error) {
 
 func (x *executor) fill(t *joinTable, n int, leftOut vector.Bitmap) (err error) {
 	keys := t.keys
-	t.next = vector.Lease[int32](n)
 	if dense := t.dense; dense != nil {
 		t.ranks = dense.ranks()
-		t.heads = vector.Zeros[int32](int(t.ranks[len(t.ranks)-1]))
+		slots := int(t.ranks[len(t.ranks)-1])
+		t.full, t.sorted = uint64(slots) == dense.width()+1, dense.sorted && len(leftOut) == 0
+		if t.sorted {
+			return x.fillSorted(t, n, slots)
+		}
+		t.heads, t.next = vector.Zeros[int32](slots), vector.Lease[int32](n)
 		err = x.eachRunOfWords(keys[t.lead], func(lo int, words []int64) {
 			set, ranks, slots := dense.bits, t.ranks, t.next[lo:][:len(words)]
 			for i, word := range words {
@@ -107,7 +115,7 @@ func (x *executor) fill(t *joinTable, n int, leftOut vector.Bitmap) (err error) 
 			}
 		})
 	} else {
-		t.heads, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[uint64](n)
+		t.heads, t.next, t.hashes = vector.Zeros[int32](2<<bits.Len(uint(n))), vector.Lease[int32](n), vector.Lease[uint64](n)
 		err = x.eachRun(n, func(lo, hi int) {
 			x.hashRun(t.hashes[lo:hi:hi], keys, lo)
 			for i, hash := range t.hashes[lo:hi] {
@@ -119,6 +127,34 @@ func (x *executor) fill(t *joinTable, n int, leftOut vector.Bitmap) (err error) 
 		return err
 	}
 	return x.link(t, leftOut)
+}
+
+// fillSorted chains rows that lie in the order of their slots. Each run of them writes its own part of the table.
+func (x *executor) fillSorted(t *joinTable, n, slots int) error {
+	if t.chains, t.unique = slots, slots == n; t.unique {
+		return nil
+	}
+	key, ends := t.keys[t.lead], n-1
+	t.heads, t.next = vector.Lease[int32](slots), vector.Lease[int32](n)
+	return x.eachRunOfWords(key, func(lo int, words []int64) {
+		hi, heads, next := lo+len(words), t.heads, t.next[lo:][:len(words)]
+		after := key.Word(min(hi, ends))
+		slot := int(rankIn(t.dense.bits, t.ranks, uint64(after-t.dense.min)))
+		first := 0 // the rows before it go on with a chain, whose head another run writes
+		for lo > 0 && first < len(words) && words[first] == key.Word(lo-1) {
+			first++
+		}
+		for i := len(words) - 1; i >= 0; i-- {
+			same := vector.Count(words[i] == after)
+			next[i], slot, after = int32((lo+i+2)*same), slot+same-1, words[i]
+			if i >= first {
+				heads[slot] = int32(lo + i + 1)
+			}
+		}
+		if hi == n {
+			next[len(next)-1] = 0
+		}
+	})
 }
 
 // link turns t.next, which holds each row's slot, into chains. It goes backward, so that a chain lists rows in their order.
@@ -179,10 +215,14 @@ func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int
 		key := keys[t.lead]
 		c.rows = t.dense.pick(c.rows, key, &c.words)
 		if c.at = vector.Sized(c.at, len(c.rows)); key.Width() == 4 {
-			findHeads(t, c, vector.Values[int32](key))
+			findSlots(t, c, vector.Values[int32](key))
 		} else {
-			findHeads(t, c, key.Words(&c.words))
+			findSlots(t, c, key.Words(&c.words))
 		}
+		if t.heads == nil {
+			return
+		}
+		findHeads(c.at, t.heads)
 		if !t.exact() && slices.Contains(c.at, -1) { // all rows of a value may have been left out
 			c.keep(func(_, _ int32) bool { return true })
 		}
@@ -206,10 +246,23 @@ func (t *joinTable) start(c *cursors, opts Options, keys []*vector.Vector, n int
 	}
 }
 
-func findHeads[T int32 | int64](t *joinTable, c *cursors, keys []T) {
-	set, base, ranks, heads, found := t.dense.bits, t.dense.min, t.ranks, t.heads, c.at[:len(c.rows)]
+func findSlots[T int32 | int64](t *joinTable, c *cursors, keys []T) {
+	set, base, ranks, slots := t.dense.bits, t.dense.min, t.ranks, c.at[:len(c.rows)]
+	if t.full {
+		for i, row := range c.rows {
+			slots[i] = int32(int64(keys[row]) - base)
+		}
+		return
+	}
 	for i, row := range c.rows {
-		found[i] = heads[rankIn(set, ranks, uint64(int64(keys[row])-base))] - 1
+		slots[i] = int32(rankIn(set, ranks, uint64(int64(keys[row])-base)))
+	}
+}
+
+// findHeads is a loop of its own, and a short one, so that many of its loads overlap.
+func findHeads(slots, heads []int32) {
+	for i, slot := range slots {
+		slots[i] = heads[slot] - 1
 	}
 }
 
@@ -241,7 +294,7 @@ func (t *joinTable) warm(c *cursors, i int) {
 	}
 	var buf [warmedChains]int32
 	open := buf[:copy(buf[:], c.at[i:])]
-	for links := 0; len(open) > 1 && links < mostLinks; links++ {
+	for links := 0; len(open) > 1 && links < mostLinks && (links == 0 || !t.sorted); links++ {
 		n := 0
 		for _, at := range open {
 			open[n] = t.next[at] - 1
@@ -256,6 +309,10 @@ func (t *joinTable) warm(c *cursors, i int) {
 // follow moves cursor i on by up to quota candidates, and adds them to p.
 func (t *joinTable) follow(c *cursors, i, quota int, p *pairs) {
 	row, at, probe, build := c.rows[i], c.at[i], p.probe, p.build
+	if t.next == nil {
+		c.at[i], p.probe, p.build = -1, append(probe, row), append(build, at)
+		return
+	}
 	for ; at >= 0 && quota > 0; at = t.next[at] - 1 {
 		if t.hashes == nil || t.hashes[at] == c.hashes[row] {
 			probe, build = append(probe, row), append(build, at)

@@ -3,6 +3,7 @@ package exec
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,22 +16,27 @@ type keySet struct {
 	min, max int64
 	bits     []uint64 // by distance from min, with a spare word of zeros at the end; or nil
 	bloom    bloom    // or nil: in place of bits
+	sorted   bool     // the values came in ascending order, and none was NULL
 }
 
 // newKeySet returns the set of v's values that are not NULL.
 func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
-	s := &keySet{min: math.MaxInt64, max: math.MinInt64}
+	s := &keySet{min: math.MaxInt64, max: math.MinInt64, sorted: true}
 	var mu sync.Mutex
 	err := x.eachRunOfWords(v, func(lo int, words []int64) {
-		least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
-		for i, word := range words {
-			if !v.IsNull(lo + i) {
-				least, greatest = min(least, word), max(greatest, word)
+		least, greatest := words[0], words[len(words)-1]
+		sorted := !v.HasNulls() && v.Word(max(0, lo-1)) <= least && slices.IsSorted(words)
+		if !sorted {
+			least, greatest = math.MaxInt64, math.MinInt64
+			for i, word := range words {
+				if !v.IsNull(lo + i) {
+					least, greatest = min(least, word), max(greatest, word)
+				}
 			}
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		s.min, s.max = min(s.min, least), max(s.max, greatest)
+		s.min, s.max, s.sorted = min(s.min, least), max(s.max, greatest), s.sorted && sorted
 	})
 	if s.min > s.max {
 		return &keySet{bits: make([]uint64, 2)}, err
@@ -40,7 +46,7 @@ func (x *executor) newKeySet(v *vector.Vector) (*keySet, error) {
 		return s, err
 	}
 	s.bits = vector.Zeros[uint64](int(s.width()>>6 + 2))
-	if !x.worthSharing(v.Len()) {
+	if !s.sorted && !x.worthSharing(v.Len()) {
 		return s, x.eachRunAlone(v.Len(), overWords(v, func(lo int, words []int64) {
 			set, base := s.bits, s.min
 			for i, word := range words {

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"skep/exec/eval"
 	"skep/exec/vector"
 	"skep/sql/plan"
@@ -12,28 +14,50 @@ type combiner struct {
 	build        *vector.Batch
 	inProbe      []int // where each column is in the probe batch, or -1
 	inBuild      []int
+	inMatch      []int // inProbe, and for a key of the build side the probe side's, which is at hand
 	taken, shown vector.Batch
 	nulls        []*vector.Vector
 }
 
 func newCombiner(cols, probeCols, buildCols []plan.Column, build *vector.Batch) *combiner {
+	inProbe := positionsIn(probeCols, cols)
 	return &combiner{
-		build: build, inProbe: positionsIn(probeCols, cols), inBuild: positionsIn(buildCols, cols),
+		build: build, inProbe: inProbe, inMatch: slices.Clone(inProbe), inBuild: positionsIn(buildCols, cols),
 		taken: *vector.NewBatch(plan.Types(cols)), shown: vector.Batch{Cols: make([]*vector.Vector, len(cols))},
 		nulls: make([]*vector.Vector, len(cols)),
 	}
+}
+
+// newOutput returns the combiner of the join's own columns.
+func (j *hashJoin) newOutput() *combiner {
+	c := newCombiner(j.outCols, j.probeCols, j.buildCols, j.build)
+	outAt, probeAt := plan.Positions(j.outCols), plan.Positions(j.probeCols)
+	for k, key := range j.buildKeys {
+		twin := j.probeKeys[k]
+		if key.Op != plan.OpColumn || twin.Op != plan.OpColumn || !key.Type.IsCounted() || !key.Type.Equal(twin.Type) {
+			continue
+		}
+		if at, wanted := outAt[key.Col]; wanted {
+			c.inMatch[at] = probeAt[twin.Col]
+		}
+	}
+	return c
 }
 
 // combine returns a row for each pair. A side whose rows are nil gives NULLs.
 // distinct says that the probe rows ascend without repeats, so that all of them need no copy.
 func (c *combiner) combine(probe *vector.Batch, p pairs, distinct bool) *vector.Batch {
 	c.shown.N = max(len(p.probe), len(p.build))
+	inProbe := c.inMatch
+	if p.build == nil {
+		inProbe = c.inProbe
+	}
 	for i, v := range c.taken.Cols {
-		switch fromProbe := c.inProbe[i] >= 0 && p.probe != nil; {
+		switch fromProbe := inProbe[i] >= 0 && p.probe != nil; {
 		case fromProbe && distinct && len(p.probe) == probe.N:
-			v = probe.Cols[c.inProbe[i]]
+			v = probe.Cols[inProbe[i]]
 		case fromProbe:
-			v.Take(probe.Cols[c.inProbe[i]], p.probe)
+			v.Take(probe.Cols[inProbe[i]], p.probe)
 		case c.inBuild[i] >= 0 && p.build != nil:
 			v.Take(c.build.Cols[c.inBuild[i]], p.build)
 		default:

@@ -21,7 +21,7 @@ type prober struct {
 }
 
 func (j *hashJoin) newProber(w *worker, next push) (push, error) {
-	p := &prober{hashJoin: j, worker: w, next: next, out: newCombiner(j.outCols, j.probeCols, j.buildCols, j.build)}
+	p := &prober{hashJoin: j, worker: w, next: next, out: j.newOutput()}
 	var err error
 	if p.program, err = eval.Compile(j.probeKeys, j.probeCols); err != nil {
 		return nil, err
