@@ -113,7 +113,7 @@ func (r *run) aggregate(t *metastore.Table, list string) ([]types.Value, error) 
 }
 
 func (r *run) columnStatistics(t *metastore.Table, c metastore.Column) (metastore.ColumnStatistics, error) {
-	list, width := "count(*) - count(X), count(DISTINCT X), CAST(min(X) AS STRING), CAST(max(X) AS STRING)", vector.New(c.Type).Width()
+	list, width := "count(*) - count(X), count(DISTINCT X), CAST(min(X) AS STRING), CAST(max(X) AS STRING)", vector.WidthOf(c.Type)
 	if width == 0 {
 		list = "count(*) - count(X), count(DISTINCT X), CAST(ceil(avg(length(X))) AS BIGINT), max(length(X))"
 	}

@@ -31,6 +31,24 @@ func TestBandsKeepEveryMatch(t *testing.T) {
 	}
 }
 
+func TestKeysThatAscendKeepEveryMatch(t *testing.T) {
+	for _, mode := range modes {
+		s := withRandomTables(t, mode.set)
+		for seed := range rounds(80) {
+			m := newSQLMaker(seed)
+			side := func() string {
+				key := m.oneOf("id", "id", "id * 3 - 20", "id DIV 3", "id DIV 16", "(id + 1) DIV 40", "id - id % 5 * (id % 2)", "id % 32", "id % 16", "nullif(id, 33)")
+				return fmt.Sprintf("(SELECT id, %s(%s) k, %s j FROM range(%s))", m.oneOf("int", "bigint", "bigint"), key, m.oneOf("id % 2", "nullif(id % 3, 1)"), m.oneOf("1", "48", "70"))
+			}
+			cond := m.oneOf("x.k = y.k", "x.k = y.k", "x.k <=> y.k") + m.oneOf("", "", " AND x.j = y.j", " AND x.id <> y.id")
+			query := fmt.Sprintf("SELECT /*+ BROADCAST(%s) */ * FROM %s x %s JOIN %s y ON ", m.oneOf("x", "y"), side(), m.oneOf("", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"), side())
+			if got, want := sortedRows(t, s, query+cond), sortedRows(t, s, query+"string("+cond+") = 'true'"); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, %s:\n%s\ngot  %q\nwant %q", seed, mode.name, query+cond, got, want)
+			}
+		}
+	}
+}
+
 func TestAJoinOnAlternativesGivesEachPairOnce(t *testing.T) {
 	s, split := withSales(t), 0
 	for seed := range rounds(100) {

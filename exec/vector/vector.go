@@ -85,6 +85,9 @@ func New(t *types.Type) *Vector {
 	return v
 }
 
+// WidthOf returns the Width of a new vector of type t.
+func WidthOf(t *types.Type) int { return widths[t.Kind] }
+
 // Reset makes v empty, flat and narrow, and keeps its memory.
 func (v *Vector) Reset() {
 	v.n, v.width, v.stamp, v.hashed = 0, widths[v.Type.Kind], 0, nil

@@ -65,7 +65,7 @@ func (l *leaf) fromInteger(to *types.Type) (conversion, error) {
 	case !to.IsCounted() || to.IsDatetime() && to.Kind != types.KindDate:
 	case l.unsigned && l.natural.Kind <= to.Kind && to.Kind == types.KindBigInt:
 		return mapWords(func(x int64) int64 { return int64(uint32(x)) }), nil
-	case !l.unsigned && vector.New(to).Width() == vector.New(raw).Width():
+	case !l.unsigned && vector.WidthOf(to) == vector.WidthOf(raw):
 		return nil, nil
 	case (l.physical == format.Int32 || l.unsigned) && to.IsIntegral() && l.natural.Kind <= to.Kind:
 		return resized, nil

@@ -125,9 +125,14 @@ func (r *reader) Open(ctx context.Context, i int) (err error) {
 	shelf := r.scan.shelves.enter(i, len(r.columns)) // first, as it may be the one in use
 	r.leaveSplit()
 	r.split, r.number, r.shelf, r.start, r.next, r.end = split, i, shelf, -1, 0, split.rows
-	if r.unwanted, err = r.unwantedRows(); err != nil {
-		return storage.ReadError(r.scan.files[split.file], "NO_HINT", err)
+	if shelf.unwanted.Load() == nil {
+		unwanted, err := r.unwantedRows()
+		if err != nil {
+			return storage.ReadError(r.scan.files[split.file], "NO_HINT", err)
+		}
+		shelf.unwanted.Store(&unwanted)
 	}
+	r.unwanted = *shelf.unwanted.Load()
 	return nil
 }
 

@@ -77,6 +77,8 @@ func (c *sharedChunk) leave(p *sharedPage) bool {
 type shelf struct {
 	readers int
 	chunks  []sharedChunk
+
+	unwanted atomic.Pointer[[]rowRange] // nil until a reader has found them
 }
 
 // shelves is the shelf of each split that is being read.

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -58,7 +59,13 @@ func (d *valueDecoder) statistic(plain []byte, t *types.Type) types.Value {
 	if len(plain) == 0 {
 		return types.Null
 	}
-	if d.leaf.physical == format.ByteArray {
+	// Most are ids and dates, which need no vector: one worker tests every row group's.
+	switch asStored := d.convert == nil && t.IsCounted(); {
+	case asStored && d.leaf.physical == format.Int32 && len(plain) == 4:
+		return types.IntValue(int64(int32(binary.LittleEndian.Uint32(plain))))
+	case asStored && d.leaf.physical == format.Int64 && len(plain) == 8:
+		return types.IntValue(int64(binary.LittleEndian.Uint64(plain)))
+	case d.leaf.physical == format.ByteArray:
 		plain = appendByteArray(make([]byte, 0, 4+len(plain)+padding), vector.String(plain))
 	}
 	v := vector.New(t)

@@ -116,7 +116,7 @@ func arithmetic(c *fn.Call, op byte, t *types.Type) *plan.Expr {
 	}
 	k := integers{op: op, policy: p, typ: t, call: c}
 	kernels := [...]fn.Kernel{1: integerKernel[int8](k), 2: integerKernel[int16](k), 4: integerKernel[int32](k), 8: integerKernel[int64](k)}
-	return c.Kernel(t, p.flags(), kernels[vector.New(t).Width()])
+	return c.Kernel(t, p.flags(), kernels[vector.WidthOf(t)])
 }
 
 func floatFlags(op byte, p policy) fn.Flags {
