@@ -88,7 +88,9 @@ func (c *collector) settleCodes(p *pile, rows int) (map[int]*mergedDictionary, e
 		return merged, err
 	}
 	return merged, c.x.each(len(flattened), rows, func(_ *pool.Task, i int) error {
-		*flattened[i] = *flatCopy(flattened[i])
+		flat := flatCopy(flattened[i])
+		flattened[i].Recycle()
+		*flattened[i] = *flat
 		return nil
 	})
 }

@@ -52,6 +52,7 @@ func ConcatCodes(dict *Vector, parts []*Vector, recoded map[*Vector][]int32) (v 
 		v.appendNulls(part, 0, part.n)
 		starts[i], v.n = v.n, v.n+part.n
 	}
+	v.Codes = Lease[int32](v.n)
 	v.SetDict(dict, v.n)
 	return v, func(i int) {
 		codes, to := v.Codes[starts[i]:], recoded[parts[i].Dict]
@@ -64,5 +65,5 @@ func ConcatCodes(dict *Vector, parts []*Vector, recoded map[*Vector][]int32) (v 
 // AppendCodes adds the rows of src to v, whose dictionary has the same entries.
 func (v *Vector) AppendCodes(src *Vector) {
 	v.appendNulls(src, 0, src.n)
-	v.Codes, v.n = append(v.Codes, src.Codes[:src.n]...), v.n+src.n
+	v.Codes, v.n = append(WithRoom(v.Codes, src.n), src.Codes[:src.n]...), v.n+src.n
 }

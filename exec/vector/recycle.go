@@ -131,7 +131,8 @@ func (v *Vector) ReserveFor(src *Vector, rows []int32) {
 func (v *Vector) Recycle() {
 	Recycle(v.Data)
 	Recycle(v.Offsets)
-	v.Data, v.Offsets = nil, nil
+	Recycle(v.Codes)
+	v.Data, v.Offsets, v.Codes = nil, nil, nil
 	v.Reset()
 }
 

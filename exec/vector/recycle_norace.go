@@ -2,6 +2,6 @@
 
 package vector
 
-const minRecycled = 4 << 10
+const minRecycled = 512
 
 func spoil([]byte) {}
