@@ -27,7 +27,10 @@ const (
 	// queryShare is the part of the process's memory that operators may charge. The rest is for garbage and buffers.
 	queryShare = 0.7
 	// heapFloor is how much a small heap grows between collections.
-	heapFloor = 48 << 20
+	heapFloor = 64 << 20
+	// heapGrowth is the percent that a large one grows. It is mostly buffers without pointers, which are quick to collect,
+	// and memory that garbage uses for the first time costs a page fault.
+	heapGrowth = 25
 	// recycledParts divides the limit into what may be kept for later queries.
 	recycledParts = 32
 	// Beyond tightMemory, garbage and buffers leave most of their share unused, and large buffers may have a sixth of the rest.
@@ -57,7 +60,8 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
 	go pool.CalmMonitor()
-	ballast = make([]byte, min(heapFloor, limit/8))
+	debug.SetGCPercent(heapGrowth)
+	ballast = make([]byte, min(heapFloor, limit/8)*100/heapGrowth)
 	debug.SetMemoryLimit(limit + int64(len(ballast)))
 	vector.LimitRecycling(limit/recycledParts, max(limit/recycledParts, (limit-tightMemory)/spareParts))
 	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))

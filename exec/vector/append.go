@@ -215,7 +215,7 @@ func (v *Vector) gatherNulls(src *Vector, rows []int32) {
 		return
 	}
 	for lo := 0; lo < len(rows); lo += 64 {
-		v.Nulls.AddWord(v.n+lo, src.Nulls.gather(rows[lo:min(lo+64, len(rows))]))
+		v.Nulls.AddWord(v.n+lo, src.Nulls.Gather(rows[lo:min(lo+64, len(rows))]))
 	}
 }
 

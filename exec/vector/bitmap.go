@@ -21,8 +21,8 @@ func (b Bitmap) bit(i int) uint64 {
 	return 0
 }
 
-// gather returns a bit for each of up to 64 rows. It shifts by constants alone, which is quicker on amd64.
-func (b Bitmap) gather(rows []int32) (word uint64) {
+// gatherEach is the portable Gather. It shifts by constants alone, which is quicker on amd64.
+func (b Bitmap) gatherEach(rows []int32) (word uint64) {
 	for i := len(rows) - 1; i >= 0; i-- {
 		var from uint64
 		if w := uint(rows[i]) >> 6; w < uint(len(b)) {

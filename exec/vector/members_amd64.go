@@ -47,3 +47,14 @@ func whereByEights(rows []int32, flags []bool, want bool) (done, found int) {
 	}
 	return done, whereAVX2(&rows[:done][0], &flags[0], done, want, &setBits)
 }
+
+//go:noescape
+func gatherBitsAVX2(rows *[64]int32, set *uint64, words int32) (word uint64)
+
+// Gather returns a bit for each of up to 64 rows.
+func (b Bitmap) Gather(rows []int32) uint64 {
+	if len(rows) < 64 || len(b) == 0 || !cpu.X86.HasAVX2 {
+		return b.gatherEach(rows)
+	}
+	return gatherBitsAVX2((*[64]int32)(rows), &b[0], int32(min(len(b), 1<<25))) // rows reach no further
+}

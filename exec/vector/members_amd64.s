@@ -100,3 +100,34 @@ eight:
 	VZEROUPPER
 	MOVQ DX, found+40(FP)
 	RET
+
+// func gatherBitsAVX2(rows *[64]int32, set *uint64, words int32) (word uint64)
+TEXT ·gatherBitsAVX2(SB), NOSPLIT, $0-32
+	MOVQ         rows+0(FP), SI
+	MOVQ         set+8(FP), R8
+	MOVL         words+16(FP), AX
+	ADDL         AX, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Y10       // the halves of words in the set
+	VPCMPEQD     Y12, Y12, Y12
+	VPSRLD       $27, Y12, Y12 // 31
+	XORL         DX, DX
+	MOVL         $(7*32), CX
+
+eight:
+	VMOVDQU    (SI)(CX*1), Y0
+	VPSRLD     $5, Y0, Y1
+	VPCMPGTD   Y1, Y10, Y2
+	VPXOR      Y3, Y3, Y3
+	VPGATHERDD Y2, (R8)(Y1*4), Y3
+	VPANDN     Y12, Y0, Y0
+	VPSLLVD    Y0, Y3, Y3
+	VMOVMSKPS  Y3, AX
+	SHLQ       $8, DX
+	ORQ        AX, DX
+	SUBQ       $32, CX
+	JGE        eight
+
+	VZEROUPPER
+	MOVQ DX, word+24(FP)
+	RET

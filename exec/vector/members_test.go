@@ -38,6 +38,22 @@ func compareMembers[T int32 | int64](t *testing.T, values []T, base int64, set [
 	return len(want)
 }
 
+func TestGatherAgreesWithThePortableCode(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 10))
+	for range 500 {
+		memory, rows := make(Bitmap, 8), make([]int32, 64-r.IntN(2)*r.IntN(64))
+		for i := range memory {
+			memory[i] = r.Uint64()
+		}
+		for i := range rows {
+			rows[i] = []int32{r.Int32N(512), r.Int32N(512), r.Int32(), -1}[r.IntN(4)]
+		}
+		if set := memory[:r.IntN(8)]; set.Gather(rows) != set.gatherEach(rows) {
+			t.Fatalf("%v in %x: got %x, want %x", rows, set, set.Gather(rows), set.gatherEach(rows))
+		}
+	}
+}
+
 func TestWhereAgreesWithThePortableCode(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 9))
 	for n := range 200 {

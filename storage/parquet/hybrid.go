@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"unsafe"
 
 	"github.com/parquet-go/bitpack"
 )
@@ -17,10 +18,15 @@ func decodeHybrid(out []int32, src []byte, width int) error {
 	if width == 0 {
 		clear(out)
 		return nil
+	} else if width > 32 {
+		return errShortPage
 	}
 	for len(out) > 0 {
+		if out, src = shortRuns(out, src, width); len(out) == 0 {
+			break
+		}
 		header, n := binary.Uvarint(src)
-		if n <= 0 || width > 32 || header>>1 > 1<<31 {
+		if n <= 0 || header>>1 > 1<<31 {
 			return errShortPage
 		}
 		src = src[n:]
@@ -44,6 +50,27 @@ func decodeHybrid(out []int32, src []byte, width int) error {
 		out, src = out[len(run):], src[size:]
 	}
 	return nil
+}
+
+// shortRuns decodes the runs of up to 32 values that come first, as of the lines of each order. It writes 16 or 32
+// whatever the length, since a loop's end would be mispredicted; the next run overwrites those that are too many.
+func shortRuns(out []int32, src []byte, width int) (restOut []int32, rest []byte) {
+	size := (width + 7) / 8
+	mask, done, read := uint32(1<<(8*size)-1), 0, 0
+	for done+32 <= len(out) && read+5 <= len(src) {
+		run := (*[5]byte)(src[read:])
+		if run[0]&1 != 0 || run[0] > 2*32 {
+			break
+		}
+		value := int32(binary.LittleEndian.Uint32(run[1:]) & mask)
+		to, two := (*[16]uint64)(unsafe.Pointer(&out[done])), uint64(uint32(value))*(1<<32+1)
+		to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = two, two, two, two, two, two, two, two
+		if run[0] > 2*16 {
+			to[8], to[9], to[10], to[11], to[12], to[13], to[14], to[15] = two, two, two, two, two, two, two, two
+		}
+		done, read = done+int(run[0]>>1), read+1+size
+	}
+	return out[done:], src[read:]
 }
 
 func fill(run []int32, value int32) {

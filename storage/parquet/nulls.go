@@ -24,6 +24,9 @@ func (p *pageNulls) decode(src []byte, n int) error {
 		p.words[at>>6+1] |= nulls >> (64 - at&63)
 	}
 	for at := 0; at < n; {
+		if at, src = p.sparse(src, at, n); at == n {
+			break
+		}
 		header, size := binary.Uvarint(src)
 		if size <= 0 || size == len(src) || header>>1 > 1<<31 {
 			return errShortPage
@@ -54,6 +57,28 @@ func (p *pageNulls) decode(src []byte, n int) error {
 	return nil
 }
 
+// sparse decodes the form that few NULLs take, without a branch on its lengths: a run of values, whose header has one or
+// two bytes, and then up to seven packed bytes.
+func (p *pageNulls) sparse(src []byte, at, n int) (next int, rest []byte) {
+	read := 0
+	for read+12 <= len(src) {
+		head := binary.LittleEndian.Uint32(src[read:])
+		long := head >> 7 & 1
+		values := int(head&0x7f|head>>1&0x3f80&-long) >> 1
+		after := head >> (8 + 8*long) // the run's value, and the next header
+		length := int(after >> 9 & 7 * 8)
+		if head&(1|long<<15) != 0 || after&0xf1ff != 0x0101 || at+values+length > n {
+			break
+		}
+		read, at = read+3+int(long), at+values
+		nulls := ^binary.LittleEndian.Uint64(src[read:]) & (1<<(length&63) - 1)
+		p.words[at>>6] |= nulls << (at & 63)
+		p.words[at>>6+1] |= nulls >> 1 >> (63 - at&63)
+		read, at = read+length/8, at+length
+	}
+	return at, src[read:]
+}
+
 // ordinal returns the place among the page's values of an entry's, or for a NULL of the next.
 func (p *pageNulls) ordinal(entry int32) int32 {
 	return entry - p.before[entry>>6] - int32(bits.OnesCount64(p.words[entry>>6]&(1<<(entry&63)-1)))
@@ -62,13 +87,10 @@ func (p *pageNulls) ordinal(entry int32) int32 {
 // pick turns entries into places among the values, of which last is the highest, and adds the NULL ones to nulls from at.
 func (p *pageNulls) pick(entries []int32, last int32, nulls *vector.Bitmap, at int) {
 	for lo := 0; lo < len(entries); lo += 64 {
-		var word uint64
-		some := entries[lo:min(lo+64, len(entries))]
-		for i, entry := range some {
-			word |= p.words[entry>>6] >> (entry & 63) & 1 << (i & 63)
-			some[i] = min(p.ordinal(entry), last)
-		}
-		nulls.AddWord(at+lo, word)
+		nulls.AddWord(at+lo, p.words.Gather(entries[lo:min(lo+64, len(entries))]))
+	}
+	for i, entry := range entries {
+		entries[i] = min(p.ordinal(entry), last)
 	}
 }
 
@@ -81,9 +103,21 @@ func (p *pageNulls) spread(out, codes []int32, lo int, nulls *vector.Bitmap, at 
 		nulls.AddWord(at+base, word)
 		for ; word != 0; word &= word - 1 {
 			null := base + bits.TrailingZeros64(word)
-			codes = codes[copy(out[done:null], codes):]
-			out[null], done = 0, null+1
+			if n := null - done; n <= 32 && done+32 <= len(out) && len(codes) >= 32 { // what is too much is overwritten
+				copy32((*[32]int32)(out[done:]), (*[32]int32)(codes))
+			} else {
+				copy(out[done:null], codes)
+			}
+			codes, out[null], done = codes[null-done:], 0, null+1
 		}
 	}
 	copy(out[done:], codes)
+}
+
+// copy32 moves in quarters of a cache line, for which the compiler makes no call.
+func copy32(to, from *[32]int32) {
+	*(*[4]int32)(to[0:]), *(*[4]int32)(to[4:]) = [4]int32(from[0:]), [4]int32(from[4:])
+	*(*[4]int32)(to[8:]), *(*[4]int32)(to[12:]) = [4]int32(from[8:]), [4]int32(from[12:])
+	*(*[4]int32)(to[16:]), *(*[4]int32)(to[20:]) = [4]int32(from[16:]), [4]int32(from[20:])
+	*(*[4]int32)(to[24:]), *(*[4]int32)(to[28:]) = [4]int32(from[24:]), [4]int32(from[28:])
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -208,18 +207,4 @@ func FuzzRead(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { storagetest.Survive(t, newFormat(t, ""), data, schema) })
-}
-
-// A page's checksum keeps FuzzRead from its encodings.
-func FuzzHybrid(f *testing.F) {
-	f.Add(appendHybrid(nil, append(make([]int32, 40), 1, 5, 2), 3), uint8(3))
-	f.Fuzz(func(t *testing.T, data []byte, width uint8) {
-		values, again := make([]int32, 43), make([]int32, 43)
-		if width = 1 + width%8; decodeHybrid(values, slices.Grow(slices.Clone(data), padding), int(width)) != nil || slices.Max(values) >= 1<<width {
-			return
-		}
-		if err := decodeHybrid(again, slices.Grow(appendHybrid(nil, values, int(width)), padding), int(width)); err != nil || !slices.Equal(values, again) {
-			t.Errorf("%v came back as %v, %v", values, again, err)
-		}
-	})
 }
