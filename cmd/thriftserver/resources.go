@@ -26,19 +26,11 @@ const (
 	minMemory = 64 << 20
 	// queryShare is the part of the process's memory that operators may charge. The rest is for garbage and buffers.
 	queryShare = 0.7
-	// heapFloor is how much a small heap grows between collections.
-	heapFloor = 64 << 20
-	// heapGrowth is the percent that a large one grows. It is mostly buffers without pointers, which are quick to collect,
-	// and memory that garbage uses for the first time costs a page fault.
-	heapGrowth = 25
 	// recycledParts divides the limit into what may be kept for later queries.
 	recycledParts = 32
 	// Beyond tightMemory, garbage and buffers leave most of their share unused, and large buffers may have a sixth of the rest.
 	tightMemory, spareParts = 2 << 30, 6
 )
-
-// ballast counts as live heap and is never touched, so it takes no memory. Without it, Go would collect every 4 MB.
-var ballast []byte
 
 var localMaster = regexp.MustCompile(`^local(?:\[(\*|[1-9][0-9]{0,3})(?:\s*,\s*[0-9]+)?\])?$`)
 
@@ -60,9 +52,8 @@ func claimResources(startup *conf.Startup, config *session.Config) error {
 
 	runtime.GOMAXPROCS(workers + 1) // one more, so that busy workers never starve the network
 	go pool.CalmMonitor()
-	debug.SetGCPercent(heapGrowth)
-	ballast = make([]byte, min(heapFloor, limit/8)*100/heapGrowth)
-	debug.SetMemoryLimit(limit + int64(len(ballast)))
+	paceCollector(min(heapFloor, limit/8))
+	debug.SetMemoryLimit(limit)
 	vector.LimitRecycling(limit/recycledParts, max(limit/recycledParts, (limit-tightMemory)/spareParts))
 	config.Memory = pool.NewBudget(conf.MemoryLimit, int64(queryShare*float64(limit)))
 	function.LimitValues("a sixteenth of "+conf.MemoryLimit, limit/16)
