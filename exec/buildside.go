@@ -117,9 +117,13 @@ func (x *executor) atMost(rows int64, d *demand) *demand {
 	}
 	var seen atomic.Int64
 	return x.before(d, d.cols, func(_ *worker, next push) (push, error) {
+		own := 0 // a filter leaves few rows of each batch, and all workers write to seen
 		return func(b *vector.Batch) error {
-			if seen.Add(int64(b.N)) > rows {
-				return errOutgrown
+			if own += b.N; own >= x.BatchRows {
+				if seen.Add(int64(own)) > rows {
+					return errOutgrown
+				}
+				own = 0
 			}
 			return next(b)
 		}, nil

@@ -36,6 +36,20 @@ func forgetKept(struct{}) {
 	runtime.AddCleanup(new([64]byte), forgetKept, struct{}{})
 }
 
+// uncounted holds, for each core, bytes that it has yet to add to kept. Most leases and their returns cancel out there,
+// where all cores would write to kept for each page.
+var uncounted = sync.Pool{New: func() any { return new([64 / 8]int) }} // a cache line
+
+func countKept(bytes int) {
+	const mostUncounted = 512 << 10
+	own := uncounted.Get().(*[64 / 8]int)
+	if own[0] += bytes; max(own[0], -own[0]) > mostUncounted {
+		kept.Add(int64(own[0]))
+		own[0] = 0
+	}
+	uncounted.Put(own)
+}
+
 // classOf returns the largest class of at most size bytes.
 func classOf(size int) int {
 	shift := bits.Len(uint(size)) - 3
@@ -61,7 +75,7 @@ func Lease[T Plain](n int) []T {
 	if classBytes(class) >= minSpare {
 		start = large.take(class)
 	} else if start, _ = recycled[class].Get().(*byte); start != nil {
-		kept.Add(-int64(classBytes(class)))
+		countKept(-classBytes(class))
 	}
 	if start == nil {
 		start = unsafe.SliceData(Make[byte](classBytes(class)))
@@ -77,7 +91,7 @@ func Recycle[T Plain](s []T) {
 		if class := classOf(size); size >= minSpare {
 			large.add(start, class, mostSpare.Load())
 		} else if kept.Load()+int64(size) <= mostKept.Load()/2 {
-			kept.Add(int64(classBytes(class)))
+			countKept(classBytes(class))
 			recycled[class].Put(start)
 		}
 	}
