@@ -43,7 +43,7 @@ func decodeUnits(dst []byte, d int, v *survey, src *[surveyed]byte, at int) (nex
 func decodeStretches(dst, src []byte, d, s, until int) (nextD, nextS int, usual bool) {
 	v := surveys.Get().(*survey)
 	defer surveys.Put(v)
-	for d < until && len(src)-s >= surveyed {
+	for d < until && len(dst)-d >= unitsRoom && len(src)-s >= surveyed {
 		part, at := (*[surveyed]byte)(src[s:]), 0
 		takeSurvey(v, part)
 		for unusual := 0; at < stretch; unusual++ {
