@@ -29,6 +29,7 @@ type codeCache struct {
 
 	axes   []vector.Axis // by key of fixed width
 	sparse bool          // those keys have too many values for an array, or are no integers
+	whole  bool          // the keys are all integers, and the array has every group of the table
 	met    int           // rows
 
 	numbers      *groupTable // of the combinations; nil if they are few enough to compute
@@ -87,7 +88,8 @@ func (c *codeCache) bytes() int64 {
 }
 
 // locate sets each row's combination, if the keys' strings are all in lasting dictionaries. New ones empty the cache.
-func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
+// groups holds the keys that the table has.
+func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int, groups *vector.Batch) bool {
 	coded, same := false, len(c.stamps) == len(keys)
 	for k, key := range keys {
 		stamp := stampOf(key)
@@ -116,12 +118,12 @@ func (c *codeCache) locate(opts Options, keys []*vector.Vector, n int) bool {
 			same = same && (c.leads[k] == k || sameCodes(c.codes[k], c.codes[c.leads[k]]))
 		}
 	}
-	return same && c.combine(keys, n) || c.restart(opts, keys) && c.combine(keys, n)
+	return same && c.combine(keys, n) || c.restart(opts, keys, groups) && c.combine(keys, n)
 }
 
 func (c *codeCache) recycle() {
 	vector.Recycle(c.groups)
-	c.groups = nil
+	c.groups, c.whole = nil, false
 	c.dropTables()
 }
 
@@ -164,8 +166,8 @@ func loadCodes(into, key *vector.Vector) {
 func sameCodes(a, b *vector.Vector) bool { return bytes.Equal(a.Data, b.Data) }
 
 // restart reports false if the keys are better hashed as they are, for now.
-func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
-	c.stamps, c.leads = c.stamps[:0], c.leads[:0]
+func (c *codeCache) restart(opts Options, keys []*vector.Vector, groups *vector.Batch) bool {
+	c.stamps, c.leads, c.whole = c.stamps[:0], c.leads[:0], false
 	var columns []*types.Type
 	size, words := 1, 0
 	for k, key := range keys {
@@ -201,6 +203,7 @@ func (c *codeCache) restart(opts Options, keys []*vector.Vector) bool {
 	}
 	c.groups = vector.Regrown(c.groups[:0], size)
 	clear(c.groups)
+	c.whole = words == len(keys) && c.adopt(opts, groups)
 	return true
 }
 

@@ -58,7 +58,7 @@ func (t *groupTable) narrowBy(keys []*vector.Vector, n int) bool {
 	}
 	for size := ceilDiv(t.BatchRows, blocksInBatch); measured < t.len(); measured += size {
 		block := groupRun{lo: measured, hi: min(measured+size, t.len())}
-		block.measure(t.keys.Cols[r.key])
+		t.measure(&block, r.key)
 		r.blocks = append(r.blocks, block)
 	}
 	var near []groupRun

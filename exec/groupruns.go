@@ -63,7 +63,7 @@ func (g *grouping) completeRuns(partials []*partial, total int) (complete []grou
 		}
 		runs := runsOf(partials, g.x.BatchRows)
 		if err := g.x.each(len(runs), total, func(_ *pool.Task, i int) error {
-			runs[i].measure(partials[runs[i].partial].table.keys.Cols[k])
+			partials[runs[i].partial].table.measure(&runs[i], k)
 			return nil
 		}); err != nil {
 			return nil, nil, err

@@ -65,8 +65,7 @@ func recycleStates(states []function.Accumulator) {
 func (g *grouping) close() {
 	for _, p := range slices.Concat(g.partials, g.mergers) {
 		if p != nil {
-			p.table.recycle()
-			recycleStates(p.states)
+			p.free()
 		}
 	}
 	clear(g.partials)
@@ -80,6 +79,13 @@ func (g *grouping) newPartial(memory *pool.Budget) *partial {
 	p := &partial{table: newGroupTable(g.x.Options, g.keys), account: memory.Elastic("aggregation")}
 	g.restart(p)
 	return p
+}
+
+func (p *partial) free() {
+	p.table.recycle()
+	recycleStates(p.states)
+	p.states = nil
+	p.account.Release()
 }
 
 // add takes a batch of a feed.
@@ -164,11 +170,16 @@ func (p *partial) absorb(t *pool.Task, other *partial, groups []int32) error {
 	var hashes []uint64
 	for from := range slices.Chunk(groups, p.table.BatchRows) {
 		keys.Take(other.table.keys, from)
-		hashes = vector.Sized(hashes, len(from))
-		for i := 0; len(keys.Cols) > 0 && i < len(from); i++ {
-			hashes[i] = other.table.hashes[from[i]]
+		var to []int32
+		if len(keys.Cols) == 0 || p.table.codes.whole {
+			to = p.table.find(keys.Cols, keys.N)
+		} else {
+			hashes = vector.Sized(hashes, len(from))
+			for i, group := range from {
+				hashes[i] = other.table.hashes[group]
+			}
+			to = p.table.findHashed(keys.Cols, hashes)
 		}
-		to := p.table.findHashed(keys.Cols, hashes)
 		if err := p.grow(); err != nil {
 			return err
 		}
@@ -200,13 +211,12 @@ func (g *grouping) emit(d *demand) error {
 	if g.backlog.Load() != nil || len(partials) > 1 && len(g.keys) > 0 && weight > partitionBatches*g.x.BatchRows {
 		return g.emitPartitioned(partials, total, weight, d)
 	}
-	if len(partials) == 0 {
-		return nil
-	}
-	for _, other := range partials[1:] {
-		if err := partials[0].absorb(g.x.task, other, vector.Identity(other.table.len())); err != nil {
-			return err
-		}
+	return g.emitMerged(partials, total, d)
+}
+
+func (g *grouping) emitMerged(partials []*partial, total int, d *demand) error {
+	if err := g.mergeInPairs(partials, total); err != nil || len(partials) == 0 {
+		return err
 	}
 	return g.x.driveRows(int64(partials[0].table.len()), d, func() func(lo, hi int64) (*vector.Batch, error) {
 		out := g.newOutput(nil)
@@ -222,6 +232,9 @@ func (g *grouping) emitPartitioned(partials []*partial, total, weight int, d *de
 	backlog, merging := g.backlog.Load(), weight
 	if backlog == nil {
 		complete, rest, err = g.completeRuns(partials, total)
+		if err == nil && rest == nil && !slices.ContainsFunc(partials, func(p *partial) bool { return !p.inSmallArray() }) {
+			return g.emitMerged(partials, total, d)
+		}
 	} else {
 		total, weight = math.MaxInt, math.MaxInt
 		err = g.x.each(len(g.partials), total, backlog.flush)

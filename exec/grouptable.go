@@ -14,8 +14,10 @@ type groupTable struct {
 	hashes []uint64      // by group
 	slots  []uint64      // open addressing: a hash's high half over its group plus one, or 0
 
-	codes codeCache
-	reach reach
+	ascent    ascent
+	codes     codeCache
+	reach     reach
+	unindexed bool // some groups were added without the slots
 
 	// Scratch for one batch.
 	streaks             streaks
@@ -51,7 +53,8 @@ func (t *groupTable) reset() {
 	t.keys.Reset()
 	t.hashes = t.hashes[:0]
 	clear(t.slots)
-	t.codes.stamps, t.reach = nil, reach{}
+	t.codes.stamps, t.codes.whole = nil, false
+	t.ascent, t.reach, t.unindexed = ascent{}, reach{}, false
 }
 
 func (t *groupTable) recycle() {
@@ -75,8 +78,13 @@ func (t *groupTable) find(keys []*vector.Vector, n int) []int32 {
 		return t.groups
 	}
 	t.cached = vector.Sized(t.cached, n)
-	switch {
-	case t.codes.locate(t.Options, keys, n):
+	if t.ascend(keys, t.cached) {
+		return t.cached
+	}
+	switch located := t.codes.locate(t.Options, keys, n, t.keys); {
+	case located && t.codes.whole:
+		t.addUnindexed(keys, t.codes.assign(t.cached, t.len()))
+	case located:
 		if rows := t.codes.lookUp(t.cached); len(rows) > 0 {
 			t.codes.remember(t.findRows(keys, rows), t.cached)
 		}
@@ -95,12 +103,9 @@ func (t *groupTable) findRows(keys []*vector.Vector, rows []int32) []int32 {
 	return t.findHashed(t.missed.Cols, t.rowHashes)
 }
 
-// findHashed is find for rows whose hashes are known.
+// findHashed is find for rows whose hashes are known. It must not pass by an array that is whole.
 func (t *groupTable) findHashed(keys []*vector.Vector, hashes []uint64) []int32 {
-	if len(keys) == 0 {
-		return t.find(nil, len(hashes))
-	}
-	t.groups = vector.Sized(t.groups, len(hashes))
+	t.groups, t.ascent.over = vector.Sized(t.groups, len(hashes)), true
 	t.insert(keys, hashes)
 	return t.groups
 }
@@ -122,10 +127,7 @@ func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 	}
 	for len(rows) > 0 {
 		t.claim(hashes, rows)
-		for k, key := range t.keys.Cols {
-			key.ReserveFor(keys[k], t.fresh)
-		}
-		t.keys.AppendRows(&vector.Batch{Cols: keys}, t.fresh)
+		t.appendKeys(keys, t.fresh)
 		t.unequal = vector.Sized(t.unequal, len(t.doubt))
 		clear(t.unequal)
 		collided := false
@@ -138,6 +140,25 @@ func (t *groupTable) insert(keys []*vector.Vector, hashes []uint64) {
 		t.retry = vector.Where(t.retry, t.unequal, true)
 		rows = vector.Compose(t.retry, t.doubt, t.retry)
 	}
+}
+
+func (t *groupTable) appendKeys(keys []*vector.Vector, rows []int32) {
+	for k, key := range t.keys.Cols {
+		key.ReserveFor(keys[k], rows)
+	}
+	t.keys.AppendRows(&vector.Batch{Cols: keys}, rows)
+}
+
+// addUnindexed makes a group of each of the rows.
+func (t *groupTable) addUnindexed(keys []*vector.Vector, rows []int32) {
+	if len(rows) == 0 {
+		return
+	}
+	known := t.len()
+	t.appendKeys(keys, rows)
+	t.hashes = vector.Regrown(t.hashes, t.len())
+	t.hashRun(t.hashes[known:], t.keys.Cols, known)
+	t.unindexed = true
 }
 
 // claim finds each row a slot with its hash's tag, or takes an empty one for a new group.
@@ -167,9 +188,10 @@ func (t *groupTable) claim(hashes []uint64, rows []int32) {
 
 // reserve puts into the slots the groups that n rows could have, and keeps them at most half full should all be new.
 func (t *groupTable) reserve(keys []*vector.Vector, n int) {
-	if n == 0 || 2*(t.len()-t.reach.absent+n) <= len(t.slots) && t.reach.covers(keys, n) {
+	if n == 0 || !t.unindexed && 2*(t.len()-t.reach.absent+n) <= len(t.slots) && t.reach.covers(keys, n) {
 		return
 	}
+	t.unindexed = false
 	if size := slotsFor(t.len() + n); size <= t.cachedSlots() && t.reach.blocks == nil || !t.narrow(keys, n) {
 		t.setSlots(size)
 		t.index(0, t.len())

@@ -30,7 +30,7 @@ func TestCodesFindTheGroupsThatHashesFind(t *testing.T) {
 		m := newSQLMaker(seed)
 		keys := make([]string, 1+m.IntN(4))
 		for i := range keys {
-			keys[i] = m.oneOf("day", "rising", "huge", "late", "flag", "leap", "label", "p", "brand", "size", "name")
+			keys[i] = m.oneOf("id", "item", "day", "rising", "huge", "late", "flag", "leap", "label", "p", "brand", "size", "name")
 		}
 		query := "SELECT %s, count(*), sum(id) FROM t " + m.oneOf("", "LEFT", "FULL") + " JOIN items USING (item) GROUP BY ALL"
 		plain := fmt.Sprintf(query, strings.Join(keys, ", "))
