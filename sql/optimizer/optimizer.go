@@ -70,6 +70,9 @@ type optimizer struct {
 	shared      map[*plan.Shared]*plan.Shared
 	sharedOrder []*plan.Shared // each after those that it reads
 
+	validated int                // nodes, over all passes
+	givenTo   map[plan.ColID]int // the last of them whose inputs gave a column
+
 	// err is the first failure. Rules go on after one, and their result is dropped.
 	err error
 }
@@ -102,6 +105,7 @@ func (o *optimizer) callIn(env *plan.Env, name string, args ...*plan.Expr) *plan
 
 func (o *optimizer) run(root plan.Node) (plan.Node, error) {
 	whole := o.inlineShared(root)
+	o.givenTo = map[plan.ColID]int{}
 	o.negated = sync.OnceValue(func() plan.ColSet { return negatedColumns(whole) })
 	root = o.query(whole)
 	if len(o.passes) > 0 {

@@ -65,17 +65,22 @@ func repeat(n plan.Node, step func(plan.Node) plan.Node) plan.Node {
 
 // validate checks that every node reads only what its inputs give, so a faulty pass is named rather than trusted.
 func (o *optimizer) validate(n plan.Node, pass string) {
-	available := plan.ColSet{}
-	for _, input := range plan.Inputs(n) {
+	inputs := plan.Inputs(n)
+	for _, input := range inputs {
 		o.validate(input, pass)
+	}
+	o.validated++
+	for _, input := range inputs {
 		for _, col := range input.Output() {
-			available[col.ID] = true
+			o.givenTo[col.ID] = o.validated
 		}
 	}
 	for _, e := range plan.Exprs(n) {
-		if o.err == nil && !available.Covers(e) {
-			o.fail(sqlerr.InternalError.Errorf("After the pass %q, %s reads a column that its input lacks.", pass, e))
-		}
+		e.Reads(func(col plan.Column) {
+			if o.givenTo[col.ID] != o.validated {
+				o.fail(sqlerr.InternalError.Errorf("After the pass %q, %s reads a column that its input lacks.", pass, e))
+			}
+		})
 	}
 }
 
