@@ -34,6 +34,21 @@ type crew struct {
 	resting   atomic.Bool  // the task sleeps or has ended
 }
 
+func (t *Task) hire() {
+	if s := t.job.scheduler; t.crew == nil {
+		t.crew = &crew{scheduler: s, errands: make(chan func(), s.workers)}
+	}
+}
+
+// Alert starts a helper on an idle core, for a task that will soon work in parallel.
+func (t *Task) Alert() {
+	if t.crew == nil && t.job.scheduler.hasSpareCore() {
+		t.hire()
+		t.crew.send(func() {})
+		t.crew.letWake()
+	}
+}
+
 // send runs errand on another goroutine.
 func (c *crew) send(errand func()) {
 	if c.claim() {

@@ -13,6 +13,7 @@ func TestEachPartRunsOnceHoweverLongHelpersWait(t *testing.T) {
 		s.alertness = patience
 		job := s.Start(Claim{})
 		err := job.Run(t.Context(), func(task *Task) (err error) {
+			task.Alert()
 			for round := 0; round < 200 && err == nil; round++ {
 				var sum atomic.Int64
 				n := 2 + round%4

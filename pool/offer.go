@@ -33,3 +33,10 @@ func (t *Task) offerCore(now time.Duration) {
 		s.holdUntil.Store(int64(from + holdFactor*min(t.offered-now, holdMemory)))
 	}
 }
+
+// GiveWay lets a client on this machine run first. Linux often queues one that a reply has woken for the sender's core.
+func (s *Scheduler) GiveWay() {
+	if s.hasSpareCore() {
+		s.giveWay()
+	}
+}

@@ -213,9 +213,7 @@ func (t *Task) Parallel(n int, work func(t *Task, i int) error) error {
 	ctx, stop := context.WithCancelCause(t.ctx)
 	defer stop(nil)
 	s := t.job.scheduler
-	if t.crew == nil {
-		t.crew = &crew{scheduler: s, errands: make(chan func(), s.workers)}
-	}
+	t.hire()
 	var begun, unfinished atomic.Int64
 	unfinished.Store(int64(n - 1))
 	finished := make(chan struct{})

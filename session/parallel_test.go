@@ -21,6 +21,7 @@ func TestWorkersShareARowGroup(t *testing.T) {
 		"SELECT id, _metadata.row_index FROM t WHERE kind = 'k3' LIMIT 20 OFFSET 300",
 		"SELECT kind, count(text), sum(id), max(text) FROM t GROUP BY kind ORDER BY kind",
 		"SELECT id DIV 4 AS four, count(DISTINCT kind) FROM t GROUP BY four ORDER BY four",
+		"SELECT id * 7 % 211 AS close, count(*), max(text), first(id), sum(id / 4) FROM t GROUP BY close ORDER BY close",
 		"SELECT a.id, b.text FROM t a JOIN t b ON a.id = b.id * 5 ORDER BY a.id",
 		"SELECT id, row_number() OVER (ORDER BY kind), rank() OVER (PARTITION BY id < 200 ORDER BY text) FROM t ORDER BY id",
 		"SELECT id, text, row_number() OVER (ORDER BY (SELECT NULL)) FROM t WHERE kind <> 'k2'",

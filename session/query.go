@@ -106,6 +106,11 @@ func (r *run) optimize(n plan.Node) (plan.Node, error) {
 }
 
 func (r *run) execute(n plan.Node, consume exec.Consumer) error {
+	plan.Visit(n, func(n plan.Node) {
+		if _, ok := n.(*plan.Join); ok { // it takes as long to optimise as a thread takes to wake
+			r.task.Alert()
+		}
+	})
 	n, err := r.optimize(n)
 	if err != nil {
 		return err

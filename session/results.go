@@ -268,6 +268,7 @@ func (op *Operation) Fetch(ctx context.Context, from Direction, limit int64, rea
 func (op *Operation) Preview(limit int64, read func(page *Page, yield func() error) (held int)) {
 	b, ctx := op.results, context.Background()
 	defer b.advance(0, false)
+	op.engine.config.Scheduler.GiveWay()
 	columns, err := op.Columns(ctx)
 	page := &Page{Columns: columns, Zone: op.displayZone()}
 	b.fetching.Lock()
