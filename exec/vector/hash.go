@@ -70,6 +70,9 @@ func (v *Vector) hashStrings(hashes []uint64) {
 		}
 		return
 	}
+	if v.Dict != nil {
+		v.Dict.warm(v.Codes[:len(hashes)])
+	}
 	for i := range hashes {
 		hash := uint64(nullHash)
 		if !v.IsNull(i) {
