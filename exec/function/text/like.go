@@ -99,6 +99,14 @@ func (p likePattern) matches(s string) bool {
 	return ok && p[len(p)-1].isSuffix(s)
 }
 
+// needle returns the longest text that a match must be searched for, or none if its start settles it sooner.
+func (p likePattern) needle() string {
+	if len(p) < 3 || p[0][0] != "" {
+		return ""
+	}
+	return slices.MaxFunc(slices.Concat(p[1:len(p)-1]...), func(a, b string) int { return len(a) - len(b) })
+}
+
 // escapeOf returns the optional third argument.
 func escapeOf(c *fn.Call) string {
 	if c.Arity(2, 3); len(c.Args) == 2 {
@@ -127,14 +135,7 @@ func like(c *fn.Call) *plan.Expr {
 	compile := func(pattern string) (likePattern, error) { return compileLike(pattern, firstCodePoint(escape)) }
 	if text, ok := c.Literal(1); ok {
 		if p, err := compile(text.Str()); err == nil {
-			return c.Kernel(types.Boolean, fn.Strict|fn.Total, func(args []*vector.Vector, n int, out *vector.Vector) error {
-				fn.InheritNulls(out, args)
-				results := vector.Resize[bool](out, n)
-				for i := range results {
-					results[i] = p.matches(args[0].Str(i))
-				}
-				return nil
-			})
+			return c.Kernel(types.Boolean, fn.Strict|fn.Total, sifting(p.needle(), p.matches))
 		}
 	}
 	return fn.Compiled(c, types.Boolean, 1, compile, func(out *vector.Vector, p likePattern, args []vector.Cell) error {

@@ -24,7 +24,7 @@ func TestLikeAgreesWithRegularExpressions(t *testing.T) {
 		}
 		re := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(pattern) + "$")
 		for range 20 {
-			if s := word([]rune("aéb")); p.matches(s) != re.MatchString(s) {
+			if s := word([]rune("aéb")); p.matches(s) != re.MatchString(s) || p.matches(s) && !strings.Contains(s, p.needle()) {
 				t.Fatalf("%q LIKE %q: got %v", s, pattern, p.matches(s))
 			}
 		}

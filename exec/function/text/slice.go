@@ -177,6 +177,14 @@ func search(test func(s, sub string) bool) fn.Binder {
 	}
 }
 
+func contains(c *fn.Call) *plan.Expr {
+	general := search(strings.Contains)(c)
+	if sub, ok := c.Literal(1); ok {
+		return c.Kernel(types.Boolean, fn.Strict|fn.Total, sifting(sub.Str(), func(s string) bool { return strings.Contains(s, sub.Str()) }))
+	}
+	return general
+}
+
 func splitPart(s, delimiter string, part int32) (string, error) {
 	if part == 0 {
 		return "", sqlerr.InvalidIndexOfZero.Errorf("Parts are counted from 1, or back from -1.")

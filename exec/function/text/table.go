@@ -41,7 +41,7 @@ func Functions() []fn.Def {
 		fn.Func("instr", searching(fn.Map2(func(s, sub string) int32 { return locate(sub, s, 1) }), searcher.instr)),
 		fn.Func("locate position", fn.Optional(searching(locateFrom(locate), searcher.locate), 2, plan.Int(1))),
 		fn.Func("find_in_set", findInSetOf),
-		fn.Func("contains", searching(search(strings.Contains), searcher.contains)),
+		fn.Func("contains", searching(contains, searcher.contains)),
 		fn.Func("startswith", searching(search(strings.HasPrefix), searcher.startsWith)),
 		fn.Func("endswith", searching(search(strings.HasSuffix), searcher.endsWith)),
 		fn.Func("split_part", searching(fn.Try3(splitPart), searcher.splitPart)),
