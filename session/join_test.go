@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"skep/session/sessiontest"
 )
 
 // As text, a condition shows the executor no key or inequality, so every pair is tried.
@@ -125,6 +127,19 @@ func TestHeldStringsKeepTheirValues(t *testing.T) {
 					t.Errorf("%s, %s of %s:\ngot  %q\nwant %q", mode.name, join, cols[0], got, want)
 				}
 			}
+		}
+	}
+}
+
+func TestAJoinHoldsNarrowRowsRatherThanLongTexts(t *testing.T) {
+	s := sessiontest.Start(t, sessiontest.Config(t)).Open("tester")
+	const query = `EXPLAIN SELECT %s FROM (SELECT id, md5(string(id)) a, sha1(string(id)) b, sha2(string(id), 256) c FROM range(20000)) people
+		JOIN (SELECT id, id DIV 2 AS person FROM range(40000) WHERE id < 4000) orders ON person = people.id
+		JOIN (SELECT id AS line, id %% 40000 AS purchase FROM range(60000)) lines ON purchase = orders.id`
+	for columns, want := range map[string]string{"people.id, line": "purchase#", "a, b, c, line": "person#"} {
+		_, last, _ := strings.Cut(sortedRows(t, s, fmt.Sprintf(query, columns))[0], "HashJoin")
+		if last, _, _ = strings.Cut(last, ", build"); !strings.Contains(last, want) {
+			t.Errorf("for %s, the last join is%s", columns, last)
 		}
 	}
 }

@@ -15,6 +15,8 @@ const (
 	// buildCost and probeCost weigh a join's input rows against its output rows.
 	// A probe row is cheap, since the join's key filter drops it in the scan if it has no match.
 	buildCost, probeCost = 2.0, 0.25
+	// textCost is added to buildCost for each string of many values, which is copied and later fetched at random.
+	textCost = 1.0
 )
 
 // orderJoins gives each tree of inner joins the shape that moves the fewest rows.
@@ -44,11 +46,12 @@ type shape struct {
 	tables      tables
 	left, right *shape // nil for one table
 	rows, cost  float64
+	texts       int  // its strings of many values
 	linked      bool // some condition ties left to right
 }
 
 func (g *joinGraph) combine(left, right *shape) shape {
-	s := shape{tables: left.tables | right.tables, left: left, right: right}
+	s := shape{tables: left.tables | right.tables, left: left, right: right, texts: left.texts + right.texts}
 	var match keyMatch
 	fraction, keyed := 1.0, false
 	g.between(left.tables, right.tables, func(l, r classMember) {
@@ -62,7 +65,11 @@ func (g *joinGraph) combine(left, right *shape) shape {
 	s.linked = s.linked || keyed
 	pairs := left.rows * right.rows
 	s.rows = max(pairs*match.fraction()*fraction, 1)
-	s.cost = left.cost + right.cost + s.rows + buildCost*min(left.rows, right.rows) + probeCost*max(left.rows, right.rows)
+	held, probing := right, left
+	if left.rows < right.rows {
+		held, probing = left, right
+	}
+	s.cost = left.cost + right.cost + s.rows + (buildCost+textCost*float64(held.texts))*held.rows + probeCost*probing.rows
 	if !keyed {
 		s.cost += pairs
 	}
@@ -72,7 +79,7 @@ func (g *joinGraph) combine(left, right *shape) shape {
 func (g *joinGraph) search() *shape {
 	parts := make([]*shape, len(g.inputs))
 	for i, input := range g.inputs {
-		parts[i] = &shape{tables: 1 << i, rows: g.estimates.rows(input)}
+		parts[i] = &shape{tables: 1 << i, rows: g.estimates.rows(input), texts: g.texts(input)}
 	}
 	for len(parts) > 1 {
 		if len(parts) <= maxSearched {
@@ -83,6 +90,20 @@ func (g *joinGraph) search() *shape {
 		parts = g.joinGreedily(parts)
 	}
 	return parts[0]
+}
+
+// texts counts an input's strings of many values. Those that it is filtered by are seldom wanted afterwards.
+func (g *joinGraph) texts(input plan.Node) (n int) {
+	tested := plan.ColSet{}
+	if filter, ok := input.(*plan.Filter); ok {
+		tested.AddReads(filter.Cond)
+	}
+	for _, col := range input.Output() {
+		if col.Type.Kind == types.KindString && !tested[col.ID] && g.estimates.columns[col.ID].distinct > smallTable {
+			n++
+		}
+	}
+	return n
 }
 
 // cheapest tries every way to join the parts without a cross product. It returns nil if there is none.
