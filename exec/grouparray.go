@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"skep/exec/vector"
-	"skep/pool"
 )
 
 // Where all keys are integers of small ranges, each has one place in the cache's array. Once that holds every group,
@@ -43,25 +42,4 @@ func (c *codeCache) assign(groups []int32, known int) []int32 {
 	}
 	c.missing = firsts
 	return firsts[:n]
-}
-
-// inSmallArray reports whether p takes in groups so quickly that dividing them among the workers would not pay.
-func (p *partial) inSmallArray() bool {
-	return p.table.codes.whole && len(p.table.codes.groups) <= maxRegrown && p.weight() == p.table.len()
-}
-
-// mergeInPairs leaves all groups in the first partial.
-func (g *grouping) mergeInPairs(partials []*partial, total int) error {
-	for len(partials) > 1 {
-		kept := partials[:ceilDiv(len(partials), 2)]
-		if err := g.x.each(len(partials)/2, total, func(t *pool.Task, i int) error {
-			other := partials[len(kept)+i]
-			defer other.free()
-			return kept[i].absorb(t, other, vector.Identity(other.table.len()))
-		}); err != nil {
-			return err
-		}
-		partials = kept
-	}
-	return nil
 }
