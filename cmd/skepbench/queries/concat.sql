@@ -1,0 +1,1 @@
+SELECT count(DISTINCT concat(l_shipmode, '-', CAST(l_suppkey AS STRING))) FROM lineitem

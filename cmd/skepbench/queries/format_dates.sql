@@ -1,0 +1,1 @@
+SELECT date_format(l_shipdate, 'yyyy-MM') AS month, count(*) FROM lineitem GROUP BY month

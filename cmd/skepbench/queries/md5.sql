@@ -1,0 +1,1 @@
+SELECT max(md5(o_comment)) FROM orders

@@ -1,0 +1,1 @@
+SELECT sum(round(l_extendedprice * (1 + l_tax), 1)), sum(floor(l_extendedprice / l_quantity)) FROM lineitem

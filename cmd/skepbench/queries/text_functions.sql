@@ -1,0 +1,1 @@
+SELECT max(length(replace(upper(trim(o_comment)), 'THE', ''))) FROM orders
