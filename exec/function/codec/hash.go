@@ -3,7 +3,6 @@ package codec
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	fn "skep/exec/function"
 	"skep/exec/vector"
@@ -11,73 +10,79 @@ import (
 	"skep/sql/types"
 )
 
-// Murmur3 is the 32-bit hash as Spark has it, which mixes each byte of the tail as a word of its own.
-func Murmur3(data []byte, seed uint32) uint32 {
-	h, size := seed, uint32(len(data))
-	mix := func(h, word uint32) uint32 {
-		return bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
-	}
-	for ; len(data) >= 4; data = data[4:] {
-		h = mix(h, binary.LittleEndian.Uint32(data))
-	}
-	for _, b := range data {
-		h = mix(h, uint32(int8(b)))
-	}
-	h ^= size
-	h = (h ^ h>>16) * 0x85ebca6b
-	h = (h ^ h>>13) * 0xc2b2ae35
-	return h ^ h>>16
+// algorithm is a seeded hash. ints and longs replace each of hashes with that of 4 or 8 bytes of a value, which it seeds.
+type algorithm interface {
+	bytes(data []byte, seed uint64) uint64
+	ints(hashes []uint64, values []int64)
+	longs(hashes []uint64, values []int64)
 }
 
 const (
-	prime1 uint64 = 0x9E3779B185EBCA87
-	prime2 uint64 = 0xC2B2AE3D27D4EB4F
-	prime3 uint64 = 0x165667B19E3779F9
-	prime4 uint64 = 0x85EBCA77C2B2AE63
-	prime5 uint64 = 0x27D4EB2F165667C5
+	firstSeed = 42
+	// longDigits is the greatest precision of a DECIMAL that is hashed as a BIGINT.
+	longDigits = 18
 )
-
-func xxRound(state, word uint64) uint64 { return bits.RotateLeft64(state+word*prime2, 31) * prime1 }
-
-func xxHash64(data []byte, seed uint64) uint64 {
-	h, size := seed+prime5, uint64(len(data))
-	if size >= 32 {
-		lanes := [4]uint64{seed + prime1 + prime2, seed + prime2, seed, seed - prime1}
-		for ; len(data) >= 32; data = data[32:] {
-			for i := range lanes {
-				lanes[i] = xxRound(lanes[i], binary.LittleEndian.Uint64(data[8*i:]))
-			}
-		}
-		h = bits.RotateLeft64(lanes[0], 1) + bits.RotateLeft64(lanes[1], 7) + bits.RotateLeft64(lanes[2], 12) + bits.RotateLeft64(lanes[3], 18)
-		for _, lane := range lanes {
-			h = (h^xxRound(0, lane))*prime1 + prime4
-		}
-	}
-	for h += size; len(data) >= 8; data = data[8:] {
-		h = bits.RotateLeft64(h^xxRound(0, binary.LittleEndian.Uint64(data)), 27)*prime1 + prime4
-	}
-	if len(data) >= 4 {
-		h, data = bits.RotateLeft64(h^uint64(binary.LittleEndian.Uint32(data))*prime1, 23)*prime2+prime3, data[4:]
-	}
-	for _, b := range data {
-		h = bits.RotateLeft64(h^uint64(b)*prime5, 11) * prime1
-	}
-	h = (h ^ h>>33) * prime2
-	h = (h ^ h>>29) * prime3
-	return h ^ h>>32
-}
-
-func murmur(data []byte, seed uint64) uint64 { return uint64(Murmur3(data, uint32(seed))) }
 
 // hasher feeds values to a hash in Spark's layout, each result seeding the next.
 type hasher struct {
-	hash func(data []byte, seed uint64) uint64
-	buf  [16]byte
+	algorithm
+	buf           [16]byte
+	hashes, seeds []uint64
+	words         []int64
+}
+
+func (h *hasher) kernel(args []*vector.Vector, n int, out *vector.Vector) error {
+	h.hashes = vector.Sized(h.hashes, n)
+	for i := range h.hashes {
+		h.hashes[i] = firstSeed
+	}
+	for _, arg := range args {
+		h.column(arg)
+	}
+	if out.Type.Kind == types.KindInt {
+		store(vector.Resize[int32](out, n), h.hashes)
+	} else {
+		store(vector.Resize[int64](out, n), h.hashes)
+	}
+	return nil
+}
+
+func store[T vector.Integer](results []T, hashes []uint64) {
+	for i, hash := range hashes {
+		results[i] = T(hash)
+	}
+}
+
+// column takes one more value into each row's hash.
+func (h *hasher) column(v *vector.Vector) {
+	hashes := h.hashes
+	if v.HasNulls() {
+		h.seeds = append(h.seeds[:0], hashes...)
+	}
+	switch words := v.IsWord() && v.Type.Precision <= longDigits; {
+	case words && v.Width() == 8:
+		h.longs(hashes, v.Words(&h.words))
+	case words:
+		h.ints(hashes, v.Words(&h.words))
+	case v.IsBytes():
+		for i, seed := range hashes {
+			hashes[i] = h.bytes(vector.Bytes(v.Str(i)), seed)
+		}
+	default:
+		for i, seed := range hashes {
+			hashes[i] = h.cell(v.Cell(i), seed)
+		}
+	}
+	for i := range v.Nulls.All() {
+		if i < len(hashes) {
+			hashes[i] = h.seeds[i]
+		}
+	}
 }
 
 func (h *hasher) word(x uint64, width int, seed uint64) uint64 {
 	binary.LittleEndian.PutUint64(h.buf[:], x)
-	return h.hash(h.buf[:max(4, width)], seed)
+	return h.bytes(h.buf[:max(4, width)], seed)
 }
 
 func (h *hasher) cell(c vector.Cell, seed uint64) uint64 {
@@ -87,14 +92,14 @@ func (h *hasher) cell(c vector.Cell, seed uint64) uint64 {
 		return h.word(uint64(math.Float32bits(float32(canonical(c.Float())))), 4, seed)
 	case t.Kind == types.KindDouble:
 		return h.word(math.Float64bits(canonical(c.Float())), 8, seed)
-	case t.Kind == types.KindDecimal && t.Precision <= 18:
+	case t.Kind == types.KindDecimal && t.Precision <= longDigits:
 		return h.word(c.Decimal().Lo, 8, seed)
 	case t.Kind == types.KindDecimal: // the fewest bytes of two's complement
 		digits := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(h.buf[:0], uint64(c.Decimal().Hi)), c.Decimal().Lo)
 		for len(digits) > 1 && digits[0] == byte(int8(digits[1])>>7) {
 			digits = digits[1:]
 		}
-		return h.hash(digits, seed)
+		return h.bytes(digits, seed)
 	case t.Kind == types.KindInterval:
 		return h.word(uint64(c.Interval().Months), 4, h.word(uint64(c.Interval().Micros), 8, seed))
 	case t.Kind == types.KindArray:
@@ -106,7 +111,7 @@ func (h *hasher) cell(c vector.Cell, seed uint64) uint64 {
 			seed = h.cell(c.Field(k), seed)
 		}
 	case c.Vec.Width() == 0:
-		return h.hash(vector.Bytes(c.Str()), seed)
+		return h.bytes(vector.Bytes(c.Str()), seed)
 	default:
 		return h.word(uint64(c.Int()), c.Vec.Width(), seed)
 	}
@@ -123,7 +128,7 @@ func canonical(f float64) float64 {
 	return f
 }
 
-func hashing(t *types.Type, hash func([]byte, uint64) uint64) fn.Binder {
+func hashing(t *types.Type, hash algorithm) fn.Binder {
 	return func(c *fn.Call) *plan.Expr {
 		c.Arity(1, fn.Many)
 		for _, arg := range c.Args {
@@ -131,16 +136,6 @@ func hashing(t *types.Type, hash func([]byte, uint64) uint64) fn.Binder {
 				c.Mismatch("HASH_MAP_TYPE", "equal maps may differ in order, so they have no hash")
 			}
 		}
-		return c.RowsWith(t, fn.Total, func() fn.RowFunc {
-			h := hasher{hash: hash}
-			return func(out *vector.Vector, args []vector.Cell) error {
-				seed := uint64(42)
-				for _, arg := range args {
-					seed = h.cell(arg, seed)
-				}
-				out.AppendInt(int64(seed))
-				return nil
-			}
-		})
+		return c.Expr(t, fn.Total, fn.Scalar(func() fn.Kernel { return (&hasher{algorithm: hash}).kernel }))
 	}
 }

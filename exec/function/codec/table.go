@@ -20,8 +20,8 @@ import (
 // Functions returns the family's table.
 func Functions() []fn.Def {
 	return []fn.Def{
-		fn.Func("hash", hashing(types.Int, murmur)),
-		fn.Func("xxhash64", hashing(types.BigInt, xxHash64)),
+		fn.Func("hash", hashing(types.Int, murmur{})),
+		fn.Func("xxhash64", hashing(types.BigInt, xxHash64{})),
 		fn.Func("md5", digestOf(md5.New)),
 		fn.Func("sha1 sha", digestOf(sha1.New)),
 		fn.Func("sha2", fn.Safe(fn.Append2(sha2))),
